@@ -1,0 +1,1 @@
+"""3D skeletons from a depth camera."""

@@ -1,0 +1,1 @@
+"""The body model, its kinematics and the fit to measured points."""

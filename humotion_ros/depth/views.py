@@ -1,0 +1,177 @@
+"""What the two networks see. Training and tracking both build their inputs here.
+
+Each view is a virtual camera at the real one's position, turned so that up is at the top. That
+removes the sensor's resolution, focal length and roll before any network meets the image.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from humotion_ros.compiled import kernel
+from humotion_ros.depth.camera import Camera
+from humotion_ros.geometry import Array, looking_along
+
+KEYPOINTS = (
+    *(f"{side}_{name}" for side in "lr" for name in "shoulder elbow wrist hand hip knee ankle toe".split()),
+    *"spine neck head nose".split(),
+)
+"""The pose network's outputs, in order."""
+
+PERSON_PIXELS = 96
+PERSON_REACH = 1.15
+"""Half the side, in metres, of the cube around a person."""
+
+SCENE_FOCAL = 120.0
+SCENE_MAX_PIXELS = 176 * 128
+SCENE_CELL = 4
+"""The detector answers once per square of this many pixels."""
+
+
+@dataclass(frozen=True)
+class PersonView:
+    """A view centred on a person. Its coordinates run from -1 to 1 across the cube, in perspective."""
+
+    camera_from_view: Array
+    distance: float
+
+    @classmethod
+    def of(cls, centre: Array, up: Array) -> "PersonView":
+        return cls(looking_along(centre, up), max(float(np.linalg.norm(centre)), 0.7))
+
+    def encode(self, points: Array) -> Array:
+        """Points in the optical frame to view coordinates."""
+        local = points @ self.camera_from_view
+        local[:, :2] *= self.distance / np.maximum(local[:, 2:], 0.25)
+        local[:, 2] -= self.distance
+        return local / PERSON_REACH
+
+    def decode(self, coordinates: Array) -> Array:
+        local = coordinates.astype(float) * PERSON_REACH
+        local[:, 2] += self.distance
+        local[:, :2] *= np.maximum(local[:, 2:], 0.25) / self.distance
+        return local @ self.camera_from_view.T
+
+    def render(self, depth_mm: Array, camera: Camera) -> Array:
+        """(4, 96, 96): depth, coverage (negative where the view is blocked), and the two slopes."""
+        channels = np.empty((4, PERSON_PIXELS, PERSON_PIXELS), np.float32)
+        _sample_cube(depth_mm, camera.intrinsics, self.camera_from_view, self.distance, channels)
+        _slopes(channels[0], PERSON_REACH / 0.06, channels[2], channels[3])
+        return channels
+
+
+@dataclass(frozen=True)
+class SceneView:
+    """The whole image at about half a degree a pixel, rolled upright."""
+
+    camera_from_view: Array
+    camera: Camera
+
+    @classmethod
+    def of(cls, camera: Camera, up: Array) -> "SceneView":
+        turn = looking_along(np.array([0.0, 0.0, 1.0]), up)
+        column, row = np.array([[0, camera.width] * 2, [0, 0, camera.height, camera.height]]) - 0.5
+        corners = (camera.unproject(column, row, np.ones(4)) @ turn)[:, :2]
+        low, span = corners.min(0), np.ptp(corners, axis=0)
+        focal = min(SCENE_FOCAL, float(np.sqrt(SCENE_MAX_PIXELS / span.prod())))
+        width, height = np.maximum(np.ceil(span * focal / 16 - 0.25), 2).astype(int) * 16
+        cx, cy = (np.array([width, height]) - 1) / 2 - (low + span / 2) * focal
+        return cls(turn, Camera(int(width), int(height), focal, focal, cx, cy))
+
+    def resample(self, image: Array, camera: Camera) -> Array:
+        """The nearest pixel of `image` for each pixel of this view; 0 outside it."""
+        out = np.zeros((self.camera.height, self.camera.width), image.dtype)
+        _sample_rolled(image, camera.intrinsics, self.camera_from_view, self.camera.intrinsics, out)
+        return out
+
+
+def scene_channels(depth_mm: Array) -> Array:
+    """(4, height, width) from a resampled scene: nearness, validity, and the two slopes."""
+    channels = np.empty((4, *depth_mm.shape), np.float32)
+    z = depth_mm.astype(np.float32) * np.float32(1e-3)
+    channels[1] = depth_mm > 0
+    channels[0] = channels[1] * 4 / (z + 1)
+    _slopes(np.where(depth_mm > 0, z, np.float32(12)), 1 / 0.12, channels[2], channels[3])
+    return channels
+
+
+def cells(image: Array) -> Array:
+    """The pixel that stands for each of the detector's cells."""
+    return image[SCENE_CELL // 2 :: SCENE_CELL, SCENE_CELL // 2 :: SCENE_CELL]
+
+
+@kernel
+def _sample_cube(
+    depth_mm: Array, intrinsics: tuple[float, float, float, float], turn: Array, distance: float, out: Array
+) -> None:
+    """Four samples a pixel, so that an outline is placed more finely than the pixel grid."""
+    fx, fy, cx, cy = intrinsics
+    height, width = depth_mm.shape
+    count = 2 * PERSON_PIXELS
+    pitch = 2 * PERSON_REACH / distance / count
+    fine = np.empty((2, count), np.float32)
+    for row in range(PERSON_PIXELS):
+        for half in range(2):
+            b = (2 * row + half + 0.5 - PERSON_PIXELS) * pitch
+            x0, y0, z0 = turn[0, 1] * b + turn[0, 2], turn[1, 1] * b + turn[1, 2], turn[2, 1] * b + turn[2, 2]
+            for i in range(count):
+                a = (i + 0.5 - PERSON_PIXELS) * pitch
+                scale = 1 / max(turn[2, 0] * a + z0, 1e-3)
+                u = (turn[0, 0] * a + x0) * scale * fx + cx + 0.5
+                v = (turn[1, 0] * a + y0) * scale * fy + cy + 0.5
+                if 0 <= u < width and 0 <= v < height:
+                    z = depth_mm[int(v), int(u)]
+                    fine[half, i] = (z * 1e-3 * scale - distance) / PERSON_REACH if z else 2.0
+                else:
+                    fine[half, i] = -2.0
+        for column in range(PERSON_PIXELS):
+            nearest, coverage = 1.0, 0.0
+            for k in range(4):
+                z = fine[k >> 1, 2 * column + (k & 1)]
+                if z < -1:
+                    coverage -= 0.25
+                elif z < 1:
+                    coverage += 0.25
+                    nearest = min(nearest, z)
+            total, found = 0.0, 0
+            for k in range(4):
+                z = fine[k >> 1, 2 * column + (k & 1)]
+                if nearest <= z < min(nearest + 0.06, 1.0):
+                    total += z
+                    found += 1
+            out[0, row, column] = total / found if found else 1.0
+            out[1, row, column] = coverage
+
+
+@kernel
+def _sample_rolled(
+    image: Array,
+    source: tuple[float, float, float, float],
+    turn: Array,
+    view: tuple[float, float, float, float],
+    out: Array,
+) -> None:
+    for row in range(out.shape[0]):
+        b = (row - view[3]) / view[1]
+        for column in range(out.shape[1]):
+            a = (column - view[2]) / view[0]
+            u = (turn[0, 0] * a + turn[0, 1] * b) * source[0] + source[2] + 0.5
+            v = (turn[1, 0] * a + turn[1, 1] * b) * source[1] + source[3] + 0.5
+            if 0 <= u < image.shape[1] and 0 <= v < image.shape[0]:
+                out[row, column] = image[int(v), int(u)]
+
+
+@kernel
+def _slopes(z: Array, gain: float, across: Array, down: Array) -> None:
+    """Differences between neighbours, squashed so that a fold in a sleeve counts beside a step to the wall."""
+    height, width = z.shape
+    scale, one = np.float32(gain), np.float32(1)
+    across[:, 0] = 0
+    down[0] = 0
+    for row in range(height):
+        for column in range(1, width):
+            step = (z[row, column] - z[row, column - 1]) * scale
+            across[row, column] = step / (one + abs(step))
+        for column in range(width if row else 0):
+            step = (z[row, column] - z[row - 1, column]) * scale
+            down[row, column] = step / (one + abs(step))

@@ -1,0 +1,67 @@
+"""Rigid transforms as 4x4 matrices. `a_from_b` takes points in frame b to frame a."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from humotion_ros.compiled import kernel
+
+Array = NDArray[Any]
+
+
+def unit(vector: ArrayLike) -> Array:
+    """The vector scaled to length 1, along the last axis. Zero stays zero."""
+    values = np.asarray(vector, float)
+    return values / np.maximum(np.sqrt((values * values).sum(-1, keepdims=True)), 1e-12)
+
+
+def rigid(rotation: ArrayLike | None = None, translation: ArrayLike = (0, 0, 0)) -> Array:
+    matrix = np.eye(4)
+    if rotation is not None:
+        matrix[:3, :3] = rotation
+    matrix[:3, 3] = translation
+    return matrix
+
+
+def inverse(a_from_b: Array) -> Array:
+    back = a_from_b[:3, :3].T
+    return rigid(back, -back @ a_from_b[:3, 3])
+
+
+def transform(a_from_b: Array, points: Array) -> Array:
+    return points @ a_from_b[:3, :3].T + a_from_b[:3, 3]
+
+
+@kernel
+def rotation_from_vector(vector: Array) -> Array:
+    """The rotation about `vector` by its length in radians (Rodrigues)."""
+    angle = np.sqrt(vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2)
+    if angle < 1e-12:
+        return np.eye(3)
+    x, y, z = vector[0] / angle, vector[1] / angle, vector[2] / angle
+    c, s = np.cos(angle), np.sin(angle)
+    t = 1 - c
+    return np.array((
+        (t * x * x + c, t * x * y - s * z, t * x * z + s * y),
+        (t * x * y + s * z, t * y * y + c, t * y * z - s * x),
+        (t * x * z - s * y, t * y * z + s * x, t * z * z + c),
+    ))  # fmt: skip
+
+
+def about(axis: int, radians: float) -> Array:
+    """The rotation about x (0), y (1) or z (2)."""
+    vector = np.zeros(3)
+    vector[axis] = radians
+    return rotation_from_vector(vector)
+
+
+@kernel
+def looking_along(forward: Array, up: Array) -> Array:
+    """The rotation whose columns are an optical frame (x right, y down, z `forward`) with `up` at the top."""
+    z = forward / np.sqrt((forward * forward).sum())
+    x = np.cross(z, up)
+    if (x * x).sum() < 1e-6:  # straight up or down: any roll will do
+        x = np.cross(z, np.array((0.0, -1.0, 0.0)) if abs(z[1]) < 0.9 else np.array((1.0, 0.0, 0.0)))
+    x /= np.sqrt((x * x).sum())
+    return np.column_stack((x, np.cross(z, x), z))

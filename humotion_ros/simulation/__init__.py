@@ -1,0 +1,1 @@
+"""Generated people, rooms and sensors, for the demo, the tests and training."""

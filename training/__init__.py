@@ -1,0 +1,1 @@
+"""What produces the shipped weights. Not installed; see docs/training.md."""

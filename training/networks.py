@@ -1,0 +1,147 @@
+"""The detector and the pose network, with their losses. docs/model-card.md describes their inputs and outputs."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from humotion_ros.depth.views import KEYPOINTS, PERSON_PIXELS, PERSON_REACH
+
+Batch = dict[str, Tensor]
+JOINTS, GRID = len(KEYPOINTS), PERSON_PIXELS // 4
+IMPORTANCE = [1, 1.2, 1.5, 0.4, 1, 1, 1, 0.3] * 2 + [0.5, 0.5, 0.7, 0.4]
+
+
+def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, relu: bool = True) -> nn.Sequential:
+    layers = [nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False), nn.BatchNorm2d(outputs)]
+    return nn.Sequential(*layers, *[nn.ReLU(inplace=True)] * relu)
+
+
+def doubled(x: Tensor) -> Tensor:
+    return F.interpolate(x, scale_factor=2.0)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(conv(width, width), conv(width, width, relu=False))
+        nn.init.constant_(self.body[1][1].weight, 0.3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(x + self.body(x))
+
+
+class Detector(nn.Module):
+    """Per cell: is it on a person, the offset to their centre, that offset's spread, and is the image upright."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down4 = nn.Sequential(conv(4, 16, 4, 2), conv(16, 24, 3, 2))
+        self.down8 = nn.Sequential(conv(24, 40, 3, 2), Residual(40))
+        self.down16 = nn.Sequential(conv(40, 64, 3, 2), Residual(64), Residual(64))
+        self.lift16, self.up8 = conv(64, 40, 1, relu=False), conv(40, 40)
+        self.lift8, self.up4 = conv(40, 24, 1, relu=False), conv(24, 24, 1)
+        self.head, self.upright_head = nn.Conv2d(24, 5, 1), nn.Conv2d(64, 1, 1)
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        x4 = self.down4(image)
+        x8 = self.down8(x4)
+        x16 = self.down16(x8)
+        x8 = self.up8(F.relu(x8 + doubled(self.lift16(x16))))
+        x4 = self.up4(F.relu(x4 + doubled(self.lift8(x8))))
+        return self.head(x4), self.upright_head(x16).mean((1, 2, 3))
+
+    def losses(self, batch: Batch) -> Batch:
+        out, upright = self(batch["image"])
+        weight, on_person = batch["weight"], batch["weight"] * batch["person"]
+        error = (out[:, 1:4] - batch["offset"]).norm(dim=1)
+        spread = error.detach() * torch.exp(-out[:, 4]) + out[:, 4]
+        total = on_person.sum() + 1
+        return {
+            "person": F.binary_cross_entropy_with_logits(out[:, 0], batch["person"], weight, reduction="sum") / total,
+            "offset": 2 * (error * on_person).sum() / total,
+            "spread": 0.1 * (spread * on_person).sum() / total,
+            "upright": 0.3 * F.binary_cross_entropy_with_logits(upright, batch["upright"]),
+        }
+
+
+class PoseNetwork(nn.Module):
+    """A U-Net whose heat maps pool a position and a feature per keypoint; a perceptron then corrects them jointly.
+
+    `hint` is the previous frame's keypoints, drawn into the features. `context` is (1 if there is a hint,
+    2 m over the distance).
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down4 = nn.Sequential(conv(4, 16, 4, 2), conv(16, 32, 3, 2))
+        self.draw_hint, self.mix4 = nn.Conv2d(JOINTS, 32, 1, bias=False), conv(32, 32)
+        self.down8 = nn.Sequential(conv(32, 64, 3, 2), Residual(64))
+        self.down16 = nn.Sequential(conv(64, 96, 3, 2), Residual(96))
+        self.squeeze = conv(96, 96, 2, 2)
+        self.whole = nn.Sequential(nn.Linear(96 * 9 + 3 * JOINTS + 2, 256), nn.LayerNorm(256), nn.ReLU())
+        self.spread_whole, self.up16 = nn.Linear(256, 96), Residual(96)
+        self.lift16, self.up8 = conv(96, 64, 1, relu=False), Residual(64)
+        self.lift8, self.up4 = conv(64, 32, 1, relu=False), conv(32, 32)
+        self.heat_head = nn.Conv2d(32, JOINTS, 1)
+        self.local_head = nn.Parameter(torch.zeros(JOINTS, 34, 3))
+        self.joint_in = nn.Sequential(nn.Linear(JOINTS * (34 + 6) + 256, 320), nn.LayerNorm(320), nn.ReLU())
+        self.joint_mid = nn.Sequential(nn.Linear(320, 320), nn.LayerNorm(320), nn.ReLU())
+        self.joint_head, self.present_head = nn.Linear(320, JOINTS * 6), nn.Linear(320, 1)
+        nn.init.zeros_(self.joint_head.weight)
+        nn.init.zeros_(self.joint_head.bias)
+        axis = (torch.arange(GRID) + 0.5) * 2 / GRID - 1
+        self.register_buffer("axis", axis)
+        self.register_buffer("grid", torch.stack(torch.meshgrid(axis, axis, indexing="xy"), -1).reshape(-1, 2))
+        self.register_buffer("importance", torch.tensor(IMPORTANCE) / sum(IMPORTANCE))
+
+    def blobs(self, points: Tensor, cells: float) -> Tensor:
+        bell = torch.exp(-0.5 * ((points[..., :2, None] - self.axis) * (GRID / 2 / cells)) ** 2)
+        return bell[:, :, 1, :, None] * bell[:, :, 0, None, :]
+
+    def infer(self, image: Tensor, hint: Tensor, context: Tensor) -> tuple[Tensor, ...]:
+        hint = hint * context[:, :1, None]
+        drawn = self.blobs(hint, 1.3) * (2 * context[:, :1, None, None])
+        x4 = self.down4(image) + self.draw_hint(drawn.contiguous(memory_format=torch.channels_last))
+        x4 = self.mix4(x4)
+        x8 = self.down8(x4)
+        x16 = self.down16(x8)
+        whole = self.whole(torch.cat([self.squeeze(x16).flatten(1), 3 * hint.flatten(1), context], 1))
+        x16 = self.up16(x16 + self.spread_whole(whole)[..., None, None])
+        x8 = self.up8(F.relu(x8 + doubled(self.lift16(x16))))
+        x4 = self.up4(F.relu(x4 + doubled(self.lift8(x8))))
+        heat = self.heat_head(x4).flatten(2).log_softmax(2)
+        attention = heat.exp()
+        surface = F.avg_pool2d(torch.cat([image[:, :1], torch.ones_like(image[:, :1])], 1) * image[:, 1:2].relu(), 4)
+        depth, covered = (attention @ surface.flatten(2).transpose(1, 2)).split(1, 2)
+        depth = depth / (covered + 0.02)
+        features = torch.cat([attention @ x4.flatten(2).transpose(1, 2), depth, covered], 2)
+        first = torch.cat([attention @ self.grid, depth], 2) + 0.2 * (features[..., None] * self.local_head).sum(2)
+        change = (hint - first) * context[:, :1, None]
+        state = self.joint_in(torch.cat([torch.cat([features, 4 * first, 8 * change], 2).flatten(1), whole], 1))
+        state = state + self.joint_mid(state)
+        out = self.joint_head(state).reshape(-1, JOINTS, 6)
+        points = first + 0.1 * out[..., :3] + torch.sigmoid(out[..., 5:] - 2) * change
+        return points, out[..., 3] - 2.5, out[..., 4], self.present_head(state)[:, 0], first, heat
+
+    def forward(self, image: Tensor, hint: Tensor, context: Tensor) -> tuple[Tensor, ...]:
+        """Keypoints in view coordinates, their expected errors in metres, and the chances of seen and of a person."""
+        points, log_error, seen, present, _, _ = self.infer(image, hint, context)
+        return points, log_error.exp(), seen.sigmoid(), present.sigmoid()
+
+    def losses(self, batch: Batch) -> Batch:
+        points, log_error, seen, present, first, heat = self.infer(batch["image"], batch["hint"], batch["context"])
+        batch["estimate"], target = points.detach(), batch["target"]
+        weight = self.importance * batch["present"][:, None] / batch["present"].sum().clamp(min=1)
+        error = PERSON_REACH * (points - target).norm(dim=2)
+        wanted = self.blobs(target.clamp(-1, 1), 0.65).flatten(2)
+        eased = weight * (0.4 + 0.6 * batch["seen"])
+        return {
+            # Close to the distance for small errors and to its logarithm for large ones, which are mostly guesses.
+            "points": 3 * (torch.log1p(error / 0.15) * eased).sum(),
+            "first": (torch.log1p((first - target).norm(dim=2) / 0.15) * eased).sum(),
+            "heat": -0.25 * ((wanted * heat).sum(2) / wanted.sum(2) * eased).sum(),
+            "error": 0.15 * ((error.detach() * torch.exp(-log_error) + log_error) * weight).sum(),
+            "seen": 0.15 * F.binary_cross_entropy_with_logits(seen, batch["seen"], weight, reduction="sum"),
+            "present": 0.5 * F.binary_cross_entropy_with_logits(present, batch["present"]),
+            "_seen_mm": 1000 * (error * weight * batch["seen"]).sum().detach() / (weight * batch["seen"]).sum(),
+        }

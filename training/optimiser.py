@@ -1,0 +1,44 @@
+"""Muon (Jordan et al., 2024) for hidden weight matrices, AdamW for the rest.
+
+PyTorch's own Muon takes only 2-D weights and works in bfloat16, which most CPUs emulate slowly.
+"""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum with each update replaced by the nearest orthogonal matrix, scaled to share AdamW's rate."""
+
+    def __init__(self, weights: Iterable[Tensor]) -> None:
+        super().__init__(weights, {"lr": 0.0, "weight_decay": 0.03})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight)).lerp_(weight.grad, 0.07)
+                update = _orthogonal(weight.grad.lerp(momentum, 0.93).flatten(1))
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.add_(update.reshape(weight.shape), alpha=-0.2 * group["lr"] * max(update.shape) ** 0.5)
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Five Newton-Schulz steps, carried out on the small Gram matrix."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-12)
+    gram, identity = matrix @ matrix.T, torch.eye(len(matrix), device=matrix.device)
+    product = identity
+    for _ in range(5):
+        step = torch.addmm(3.4445 * identity - 4.775 * gram, gram, gram, alpha=2.0315)
+        product, gram = step @ product, step @ gram @ step
+    return product @ matrix
+
+
+def optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    hidden = {name: p for name, p in network.named_parameters() if p.ndim > 1 and "head" not in name}
+    others = [p for name, p in network.named_parameters() if name not in hidden]
+    return [Muon(hidden.values()), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0)]

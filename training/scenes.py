@@ -1,0 +1,130 @@
+"""Random rooms with people in them, as depth images with the true keypoints."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from humotion_ros.depth.camera import Camera
+from humotion_ros.geometry import Array, about, looking_along, rigid, transform
+from humotion_ros.simulation import furniture
+from humotion_ros.simulation.canvas import BOX, Canvas, Solids
+from humotion_ros.simulation.sensor import Sensor
+from training.bodies import HAIR, TROUSERS, Bodies
+from training.poses import Poses
+
+UP = np.array([0.0, 0.0, 1.0])
+ROOM, FIRST_THING, FIRST_PERSON, PARTS = 1, 2, 1000, 4
+"""Labels. Person i has FIRST_PERSON + PARTS * i + the part."""
+
+
+@dataclass
+class Person:
+    vertices: list[Array]
+    keypoints: list[Array]
+    """One of each per moment, in the world."""
+
+
+@dataclass
+class Scene:
+    world_from_camera: Array
+    people: list[Person] = field(default_factory=list)
+    things: list[Solids] = field(default_factory=list)
+    room: Solids | None = None
+
+
+def centre_of(keypoints: Array) -> Array:
+    """A person's centre is that of their bounding box, so that a cube around it holds them."""
+    return (keypoints.min(0) + keypoints.max(0)) / 2
+
+
+def person_index(labels: Array) -> Array:
+    """Whom each pixel shows; negative for nobody."""
+    return (labels - FIRST_PERSON) // PARTS
+
+
+class Stage:
+    """Builds scenes around a camera that stands above the origin and looks along +x."""
+
+    def __init__(self, run: Path, rng: Generator) -> None:
+        self.rng, self.bodies, self.poses = rng, Bodies(run / "bodies.npz"), Poses(run / "poses.npz", rng)
+        self.pieces = [piece(rng) for piece in furniture.PIECES for _ in range(60)]
+
+    def camera_height(self) -> float:
+        low, high = ((0.3, 0.8), (0.8, 1.6), (1.6, 2.9))[self.rng.choice(3, p=[0.15, 0.63, 0.22])]
+        return self.rng.uniform(low, high)
+
+    def add_person(self, scene: Scene, x: float, y: float, moments: int = 1, kind: str | None = None) -> None:
+        """With whatever they sit or lie on."""
+        rng, u = self.rng, self.rng.uniform
+        kind, turns = self.poses.draw(kind)
+        heading = np.arctan2(-y, -x) + (rng.normal(0, 0.45) if u() < 0.4 and kind != "lying" else u(-np.pi, np.pi))
+        body = int(rng.integers(self.bodies.count))
+        posed = [self.bodies.pose(body, turns[moment]) for moment in range(moments)]
+        vertices, keypoints = posed[0]
+        lift = -vertices[:, 2].min() + (u(0, 0.3) if u() < 0.04 else 0)
+        props = []
+        if kind == "seated":
+            seat = max(lift - 0.1, 0.2)
+            props.append((furniture.chair if u() < 0.7 else furniture.sofa)(rng, seat).moved(rigid(None, (0.07, 0, 0))))
+            if u() < 0.45:
+                props.append(furniture.table(rng, seat + u(0.24, 0.33)).moved(rigid(None, (u(0.6, 0.8), u(-0.3, 0.3), 0))))
+        elif kind == "lying":
+            lift = min(lift, 0.13 - keypoints[[0, 4, 8, 12], 2].min()) - u(0, 0.03)
+            if u() < 0.45:
+                height = u(0.3, 0.7)
+                props.append(furniture.bed(rng, height))
+                lift += height
+        place = rigid(about(2, heading), (x, y, 0))
+        scene.things += [prop.moved(place) for prop in props]
+        moves = [place @ rigid(None, (0, 0, lift) + moment * rng.normal(0, 0.025 * u(), 3)) for moment in range(moments)]
+        scene.people.append(Person(*([transform(m, p[i]) for m, p in zip(moves, posed, strict=True)] for i in (0, 1))))
+
+    def add_piece(self, scene: Scene, x: float, y: float, clearance: float = 0.65) -> None:
+        if all(np.hypot(*(centre_of(p.keypoints[0])[:2] - (x, y))) > clearance for p in scene.people):
+            piece = self.pieces[self.rng.integers(len(self.pieces))]
+            scene.things.append(piece.moved(rigid(about(2, self.rng.uniform(0, 6.3)), (x, y, 0))))
+
+    def add_room(self, scene: Scene, reach: float) -> None:
+        """Walls just beyond everyone, or well beyond; and things hung on them."""
+        u = self.rng.uniform
+        turn = about(2, self.rng.normal(0, 0.15) if u() < 0.5 else u(-0.8, 0.8))
+        inside = np.vstack([(-0.3, -0.3, 0), (0.3, 0.3, 0), (reach, 0, 0), *(p.keypoints[0] for p in scene.people)]) @ turn
+        low, high = inside.min(0) - 0.15 - 3.5 * u(size=3) ** 1.5, inside.max(0) + 0.12 + 4 * u(size=3) ** 2.2
+        low[2], high[2] = 0, max(u(2.4, 3.6), scene.world_from_camera[2, 3] + 0.2, inside[:, 2].max() + 0.1)
+        scene.room = furniture.room(low, high).moved(rigid(turn))
+        for _ in range(self.rng.integers(4)):
+            size = (u(0.01, 0.12), u(0.1, 0.7), u(0.1, 1.1))
+            scene.things.append(furniture.solid(BOX, (high[0], u(low[1], high[1]), u(0.5, 2)), size).moved(rigid(turn)))
+
+    def aim(self, height: float, pitch: float, yaw: float = 0.0, roll: float = 0.0) -> Array:
+        forward = np.array([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), -np.sin(pitch)])
+        return rigid(looking_along(forward, UP) @ about(2, roll), (0, 0, height))
+
+    def sensor(self) -> Sensor:
+        kind = self.rng.choice(["structured_light", "stereo", "time_of_flight"], p=[0.55, 0.25, 0.2])
+        return Sensor.random(kind, self.rng)
+
+    def darkness(self) -> Array:
+        """The share of pixels lost, by label: hair, black trousers, black chairs, shiny floors."""
+        u, loss = self.rng.uniform, np.zeros(FIRST_PERSON + 16 * PARTS, np.float32)
+        loss[ROOM] = u(0, 0.5) ** 2 * (u() < 0.3)
+        loss[FIRST_THING:100] = u(size=98) * (u(size=98) < 0.25)
+        loss[FIRST_PERSON + HAIR :: PARTS] = u(size=16) * (u(size=16) < 0.2)
+        loss[FIRST_PERSON + TROUSERS :: PARTS] = u(0, 0.6, 16) * (u(size=16) < 0.04)
+        return loss
+
+    def backdrop(self, scene: Scene, camera: Camera) -> Canvas:
+        canvas = Canvas(camera, scene.world_from_camera)
+        if scene.things:
+            labels = np.repeat(FIRST_THING + np.arange(len(scene.things)), [len(t.kinds) for t in scene.things])
+            canvas.draw_solids(Solids.join(scene.things), labels)
+        if scene.room:
+            canvas.draw_solids(scene.room, ROOM)
+        return canvas
+
+    def draw_people(self, canvas: Canvas, scene: Scene, moment: int = 0) -> None:
+        for index, person in enumerate(scene.people):
+            vertices = person.vertices[min(moment, len(person.vertices) - 1)]
+            canvas.draw_mesh(vertices, self.bodies.faces, self.bodies.parts + np.int16(FIRST_PERSON + PARTS * index))
