@@ -1,9 +1,11 @@
 """How every kernel is compiled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -12,3 +14,23 @@ def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. NaN and infinity keep their meaning."""
     options = {"contract", "reassoc", "arcp", "nsz"}
     return cast(Function, numba.njit(cache=True, nogil=True, fastmath=options, error_model="numpy")(function))
+
+
+class _Announcer(event.Listener):
+    def __init__(self, say: Callable[[str], object]) -> None:
+        self._say, self._said = say, False
+
+    def on_start(self, _: object) -> None:
+        if not self._said:
+            self._said = True
+            self._say("Compiling kernels for this machine. This happens once, and takes up to a minute.")
+
+    def on_end(self, _: object) -> None:
+        """Nothing to add."""
+
+
+@contextmanager
+def announce_compiling(say: Callable[[str], object]) -> Iterator[None]:
+    """Tell the user, once, if a kernel within the block is not in the cache."""
+    with event.install_listener("numba:compile", _Announcer(say)):
+        yield

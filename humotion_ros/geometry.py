@@ -1,5 +1,6 @@
 """Rigid transforms as 4x4 matrices. `a_from_b` takes points in frame b to frame a."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -65,3 +66,16 @@ def looking_along(forward: Array, up: Array) -> Array:
         x = np.cross(z, np.array((0.0, -1.0, 0.0)) if abs(z[1]) < 0.9 else np.array((1.0, 0.0, 0.0)))
     x /= np.sqrt((x * x).sum())
     return np.column_stack((x, np.cross(z, x), z))
+
+
+def inside_boxes(points: Array, boxes: Sequence[Array]) -> Array:
+    """Which points lie in any box. Each box's matrix takes the cube from -1 to 1 into the points' frame."""
+    inside = np.zeros(len(points), bool)
+    for box in boxes:
+        inside |= np.abs(transform(np.linalg.inv(box), points)).max(1) <= 1
+    return inside
+
+
+def bounding_centre(points: Array) -> Array:
+    """The middle of the points' bounding box. A person's centre is that of their keypoints, so a cube there holds them."""
+    return (points.min(0) + points.max(0)) / 2

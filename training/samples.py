@@ -9,10 +9,10 @@ import numpy as np
 
 from humotion_ros.depth.camera import Camera
 from humotion_ros.depth.views import KEYPOINTS, SCENE_FOCAL, PersonView, cells, scene_channels
-from humotion_ros.geometry import Array, about, inverse, rigid, transform
+from humotion_ros.geometry import Array, about, bounding_centre, inverse, rigid, transform
 from humotion_ros.simulation import furniture
 from humotion_ros.simulation.canvas import BOX, FAR
-from training.scenes import FIRST_THING, ROOM, UP, Scene, Stage, centre_of, person_index
+from training.scenes import FIRST_THING, ROOM, UP, Scene, Stage, person_index
 
 Example = dict[str, Array]
 SWAPPED = [*range(8, 16), *range(8), *range(16, 20)]
@@ -27,7 +27,7 @@ def _around_one_person(stage: Stage) -> tuple[Scene, Array, bool]:
     present, bare = u() > 0.07, u() < 0.2
     if present:
         stage.add_person(scene, distance, 0, moments=2)
-        centre = centre_of(scene.people[0].keypoints[0])
+        centre = bounding_centre(scene.people[0].keypoints[0])
     else:
         centre, bare = np.array([distance, 0, u(0.2, 1.2)]), False
         stage.add_piece(scene, distance + rng.normal(0, 0.1), rng.normal(0, 0.1))
@@ -124,7 +124,7 @@ def _rendered_pairs(stage: Stage) -> Iterator[tuple[Example, Example]]:
                 seen &= (points[:, 2] - surface < 0.19) & (mine[row * seen, column * seen] | (surface > points[:, 2]))
             else:
                 body = stage.bodies.pose(0, stage.poses.draw()[1][0])[1]
-                points = (body - centre_of(body)) @ (camera_from_world[:3, :3] @ about(2, u(0, 6.3))).T + centre
+                points = (body - bounding_centre(body)) @ (camera_from_world[:3, :3] @ about(2, u(0, 6.3))).T + centre
             example = {
                 "image": view.render(depth, camera),
                 "hint": view.encode(_wrong_guess(stage, points)) * hinted,
@@ -182,7 +182,7 @@ def scene_examples(stage: Stage, width: int = 128, height: int = 96) -> Iterator
         offset, weight, person = np.zeros(points.shape), (z > 0) * 1.0, np.zeros(z.shape)
         true_depth = np.abs(z - cells(canvas.depth)) < 0.3
         for index, someone in enumerate(scene.people):
-            centre = transform(canvas.camera_from_world, centre_of(someone.keypoints[0]))
+            centre = transform(canvas.camera_from_world, bounding_centre(someone.keypoints[0]))
             mine = (who == index) & (np.linalg.norm(points - centre, axis=-1) < 1.4) & true_depth
             person[mine], offset[mine] = 1, centre - points[mine]
             enough = ((z[mine] * 4 / focal) ** 2).sum() > 0.04 and not quarter

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from humotion_ros.depth.camera import Camera
-from humotion_ros.geometry import Array, about, looking_along, rigid, transform
+from humotion_ros.geometry import Array, about, bounding_centre, looking_along, rigid, transform
 from humotion_ros.simulation import furniture
 from humotion_ros.simulation.canvas import BOX, Canvas, Solids
 from humotion_ros.simulation.sensor import Sensor
@@ -32,11 +32,6 @@ class Scene:
     people: list[Person] = field(default_factory=list)
     things: list[Solids] = field(default_factory=list)
     room: Solids | None = None
-
-
-def centre_of(keypoints: Array) -> Array:
-    """A person's centre is that of their bounding box, so that a cube around it holds them."""
-    return (keypoints.min(0) + keypoints.max(0)) / 2
 
 
 def person_index(labels: Array) -> Array:
@@ -82,7 +77,7 @@ class Stage:
         scene.people.append(Person(*([transform(m, p[i]) for m, p in zip(moves, posed, strict=True)] for i in (0, 1))))
 
     def add_piece(self, scene: Scene, x: float, y: float, clearance: float = 0.65) -> None:
-        if all(np.hypot(*(centre_of(p.keypoints[0])[:2] - (x, y))) > clearance for p in scene.people):
+        if all(np.hypot(*(bounding_centre(p.keypoints[0])[:2] - (x, y))) > clearance for p in scene.people):
             piece = self.pieces[self.rng.integers(len(self.pieces))]
             scene.things.append(piece.moved(rigid(about(2, self.rng.uniform(0, 6.3)), (x, y, 0))))
 

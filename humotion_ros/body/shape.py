@@ -1,0 +1,72 @@
+"""The body's solid parts: what the URDF draws, the demo renders and the fit lays against the depth points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from humotion_ros.body.model import FIRST_LINK, LIMBS, LINK, OFFSET_BASIS, stature_of
+from humotion_ros.geometry import Array, about, looking_along, rigid
+
+# A part is everything within a radius of a rectangle: a segment, widened to the link's left and right.
+# Sizes are shares of stature. The segment's ends are given as shares of the way to another link, plus a shift.
+#    link, towards, from, to, forward shift, half width, radius at each end
+_TRUNK = (
+    ("lumbar", "spine", -0.62, 0.9, 0.010, 0.032, 0.066, 0.061),
+    ("chest", "torso", -1.0, 0.15, 0.012, 0.032, 0.064, 0.064),
+    ("torso", "neck", 0.4, 1.6, 0.0, 0.0, 0.035, 0.033),
+    ("neck", "head", 0.72, 1.0, 0.002, 0.0, 0.047, 0.054),
+)
+_SIDE = (
+    ("clavicle", "shoulder", 0.1, 0.95, -0.003, 0.0, 0.040, 0.033),
+    ("shoulder", "elbow", 0.0, 1.0, 0.0, 0.0, 0.032, 0.026),
+    ("elbow", "wrist", 0.0, 1.0, 0.0, 0.0, 0.026, 0.018),
+    ("wrist", "hand", 0.3, 1.3, 0.0, 0.0, 0.020, 0.018),
+    ("hip", "knee", 0.05, 1.0, 0.002, 0.0, 0.052, 0.035),
+    ("knee", "ankle", 0.0, 1.0, -0.002, 0.0, 0.036, 0.025),
+    ("ankle", "toe", 0.1, 1.1, 0.0, 0.0, 0.027, 0.021),
+)
+_PARTS = (*_TRUNK, *((f"{side}_{link}", f"{side}_{to}", *rest) for side in "lr" for link, to, *rest in _SIDE))
+
+PART_LINKS = np.array([LINK[str(part[0])] for part in _PARTS])
+_SIZES = np.array([part[2:] for part in _PARTS], float)
+_TOWARDS = OFFSET_BASIS[[FIRST_LINK[str(part[1])] for part in _PARTS]]
+
+LIMB_PARTS = np.array([np.flatnonzero(PART_LINKS == ball)[0] for ball in LIMBS[:, 0]])
+"""Each limb has three parts in a row. This is the first."""
+
+
+def parts(lengths: Array) -> Array:
+    """(parts, 9), in each part's link: the segment's start and end, the half width, and the two radii."""
+    towards, sizes = _TOWARDS @ lengths, _SIZES[:, 2:] * stature_of(lengths)
+    table = np.hstack([towards * _SIZES[:, :1], towards * _SIZES[:, 1:2], sizes[:, 1:]])
+    table[:, [0, 3]] += sizes[:, :1]
+    return table
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """A box, a cylinder along z or a sphere, as URDF knows them."""
+
+    link: int
+    kind: str
+    pose: Array
+    """In the link's frame."""
+    half_size: tuple[float, float, float]
+
+
+def primitives(lengths: Array) -> list[Primitive]:
+    found = []
+    for link, part in zip(PART_LINKS, parts(lengths), strict=True):
+        start, end, (half_width, first, second) = part[:3], part[3:6], part[6:]
+        turn, half = looking_along(end - start, np.array([1.0, 0, 0])), float(np.linalg.norm(end - start)) / 2
+        radius, middle = (first + second) / 2, (start + end) / 2
+        for side in {-half_width, half_width}:
+            shift = (0, side, 0)
+            found.append(Primitive(link, "cylinder", rigid(turn, middle + shift), (radius, radius, half)))
+            for centre, size in ((start, max(first, radius)), (end, max(second, radius * 0.95))):
+                found.append(Primitive(link, "sphere", rigid(None, centre + shift), (size, size, size)))
+        if half_width:
+            found.append(Primitive(link, "box", rigid(None, middle), (radius, half_width, half)))
+            for centre in (start, end):
+                found.append(Primitive(link, "cylinder", rigid(about(0, np.pi / 2), centre), (radius, radius, half_width)))
+    return found

@@ -1,0 +1,48 @@
+"""The body as a URDF."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from scipy.spatial.transform import Rotation
+
+from humotion_ros.body import model, shape
+from humotion_ros.geometry import Array
+
+_COLOURS = {"l_": "0.95 0.55 0.15 1", "r_": "0.2 0.55 0.95 1", "": "0.8 0.8 0.82 1"}
+
+
+def _numbers(*values: float) -> str:
+    return " ".join(f"{round(value, 6) + 0.0:g}" for value in values)
+
+
+def urdf(body_id: str, lengths: Array) -> str:
+    """Every link's and joint's name ends in `_<body_id>`, as ROS4HRI asks."""
+    robot = Element("robot", name=f"human_{body_id}")
+    for side, colour in _COLOURS.items():
+        SubElement(SubElement(robot, "material", name=f"{side}colour"), "color", rgba=colour)
+    links = [SubElement(robot, "link", name=f"{name}_{body_id}") for name in model.LINKS]
+    for primitive in shape.primitives(lengths):
+        visual = SubElement(links[primitive.link], "visual")
+        angles = Rotation.from_matrix(primitive.pose[:3, :3]).as_euler("xyz")
+        SubElement(visual, "origin", xyz=_numbers(*primitive.pose[:3, 3]), rpy=_numbers(*angles))
+        x, y, z = primitive.half_size
+        size = {
+            "box": {"size": _numbers(2 * x, 2 * y, 2 * z)},
+            "cylinder": {"radius": _numbers(x), "length": _numbers(2 * z)},
+            "sphere": {"radius": _numbers(x)},
+        }
+        SubElement(SubElement(visual, "geometry"), primitive.kind, size[primitive.kind])
+        side = model.LINKS[primitive.link][:2]
+        SubElement(visual, "material", name=f"{side if side in _COLOURS else ''}colour")
+    for link, offset in list(enumerate(model.OFFSET_BASIS @ lengths))[1:]:
+        k = model.ANGLE_OF_LINK[link]
+        name, kind = (model.ANGLES[k], "revolute") if k >= 0 else (f"{model.LINKS[link]}_mount", "fixed")
+        joint = SubElement(robot, "joint", name=f"{name}_{body_id}", type=kind)
+        SubElement(joint, "parent", link=f"{model.LINKS[model.PARENTS[link]]}_{body_id}")
+        SubElement(joint, "child", link=f"{model.LINKS[link]}_{body_id}")
+        SubElement(joint, "origin", xyz=_numbers(*offset))
+        if k >= 0:
+            SubElement(joint, "axis", xyz=_numbers(*model.AXES[k]))
+            limits = {"lower": _numbers(model.LOWER[k]), "upper": _numbers(model.UPPER[k])}
+            SubElement(joint, "limit", limits, effort="100", velocity="30")
+    indent(robot)
+    return '<?xml version="1.0"?>\n' + tostring(robot, encoding="unicode") + "\n"

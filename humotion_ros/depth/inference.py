@@ -1,0 +1,22 @@
+"""The shipped networks, on one core."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from humotion_ros.errors import InputError
+
+WEIGHTS = Path(__file__).parents[1] / "weights"
+
+
+@cache
+def session(name: str) -> Any:
+    try:
+        import onnxruntime
+    except ImportError:
+        raise InputError("The network method needs onnxruntime. Install it, or use the geodesic method.") from None
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    return onnxruntime.InferenceSession(str(WEIGHTS / f"{name}.onnx"), options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,98 @@
+"""The network tracker: 20 keypoints on anyone, in any pose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from humotion_ros.data import Crop, Landmarks, People, Sightings, View
+from humotion_ros.depth.inference import session
+from humotion_ros.depth.views import KEYPOINTS, PersonView
+from humotion_ros.geometry import Array, bounding_centre, inverse, transform
+from humotion_ros.settings import Settings
+from humotion_ros.timing import Remembered
+
+_CONFIRMING_FRAMES = 3
+_TRUNK = [KEYPOINTS.index(name) for name in ("l_hip", "r_hip", "spine", "neck", "head")]
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    points: Array
+    errors: Array
+    seen: Array
+    present: float
+
+
+@dataclass
+class _Person:
+    points: Array | None = None
+    """The last estimate, in the placement's frame."""
+    sure_frames: int = 0
+    doubts: int = 0
+    """Frames in a row in which the network saw nobody."""
+
+    @property
+    def confirmed(self) -> bool:
+        return self.sure_frames >= _CONFIRMING_FRAMES
+
+
+def _estimate(crop: Crop, centre: Array, up: Array, hint: Array | None) -> _Estimate:
+    view = PersonView.of(centre, up)
+    inputs = {
+        "image": view.render(crop.depth, crop.camera),
+        "hint": np.zeros((len(KEYPOINTS), 3), np.float32) if hint is None else view.encode(hint).astype(np.float32),
+        "context": np.array([hint is not None, 2 / view.distance], np.float32),
+    }
+    points, errors, seen, present = session("pose").run(None, {name: value[None] for name, value in inputs.items()})
+    return _Estimate(view.decode(points[0]), errors[0].astype(float), seen[0] > 0.5, float(present[0]))
+
+
+class NetworkTracker:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._people: Remembered[_Person] = Remembered()
+        self.waiting = ""
+        """Why a crop in the latest image gave no landmarks."""
+
+    def step(self, people: People) -> Sightings:
+        view = people.view
+        self._people.forget_stale(view.stamp)
+        states = {}
+        for crop in people.crops:
+            person, age = self._people.get(crop.track, view.stamp)
+            states[crop.track] = person = person or _Person()
+            if age > 0.5:
+                person.points = None
+            self._people.put(crop.track, view.stamp, person)
+        taken: list[Array] = []
+        found = []
+        # Where two tracks land on one person, the first in this order keeps them.
+        for crop in sorted(people.crops, key=lambda c: (not states[c.track].confirmed, not c.score, c.track)):
+            if estimate := self._track(states[crop.track], crop, view, taken):
+                insets = np.zeros(len(KEYPOINTS))
+                found.append(Landmarks(crop.track, KEYPOINTS, estimate.points, estimate.errors, insets, estimate.seen))
+        self.waiting = "the pose network sees no person where the detector does" if people.crops and not taken else ""
+        return Sightings(view, sorted(found, key=lambda landmarks: landmarks.track))
+
+    def _track(self, person: _Person, crop: Crop, view: View, taken: list[Array]) -> _Estimate | None:
+        if not person.confirmed and (not crop.score or (person.doubts > 5 and person.doubts % 5)):
+            person.doubts += 1  # most likely furniture: look again only now and then
+            return None
+        hint = None if person.points is None else transform(inverse(view.placement.from_camera), person.points)
+        centre = crop.centre
+        if hint is not None and np.linalg.norm(bounding_centre(hint) - centre) < (0.45 if crop.score else 0.9):
+            centre = bounding_centre(hint)
+        else:
+            hint = None
+        estimate = _estimate(crop, centre, view.up, hint)
+        trunk = estimate.points[_TRUNK]
+        duplicate = any(np.linalg.norm(trunk - other, axis=1).mean() < 0.25 for other in taken)
+        needed = 0.5 if person.confirmed and crop.score else self.settings.person_threshold
+        if duplicate or estimate.present < needed or estimate.seen.sum() < 3:
+            person.points, person.doubts = None, person.doubts + 1
+            person.sure_frames *= person.confirmed
+            return None
+        taken.append(trunk)
+        person.points = transform(view.placement.from_camera, estimate.points)
+        person.sure_frames, person.doubts = person.sure_frames + 1, 0
+        return estimate if person.confirmed else None

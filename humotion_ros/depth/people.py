@@ -1,0 +1,86 @@
+"""The first stage: from a depth image to a crop of each person in it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from humotion_ros.data import IMAGE_UP, Crop, DepthFrame, People, View
+from humotion_ros.depth.association import Track, Tracks
+from humotion_ros.depth.detector import Detection, crop_around, detect, likeliest_up
+from humotion_ros.depth.floor import Floor, find_floor
+from humotion_ros.depth.rectify import rectified
+from humotion_ros.depth.subtraction import Subtractor
+from humotion_ros.geometry import Array, inside_boxes, inverse, transform
+from humotion_ros.settings import Settings
+from humotion_ros.timing import jumped, seconds_between
+
+_SURVEY_SECONDS = 0.5
+"""How often the floor is looked for."""
+
+
+class PeopleFinder:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.subtractor = Subtractor(settings)
+        self._tracks = Tracks()
+        self._last: View | None = None
+        self._floor: Floor | None = None
+        self._edge_up, self._since_survey, self._upright = IMAGE_UP, np.inf, -1.0
+
+    def reset(self) -> None:
+        """Forget the people. The background stays: it mends itself."""
+        self._last = None
+
+    def step(self, frame: DepthFrame) -> People:
+        frame = rectified(frame, self.settings.mirrored)
+        last, placement = self._last, frame.placement
+        if last is None or jumped(last.stamp, frame.stamp) or _frames(last) != _frames(frame):
+            self._tracks.tracks, self._floor, self._since_survey, last = [], None, np.inf, None
+        seconds = seconds_between(last.stamp if last else frame.stamp, frame.stamp)
+        up = self._survey(frame, seconds)
+        crops = self._subtract(frame, seconds) if self.settings.geodesic else self._detect(frame, up, seconds)
+        height = self._floor.camera_height if self._floor else np.nan
+        self._last = View(frame.stamp, frame.frame_id, frame.camera, placement, up, height)
+        crops.sort(key=lambda crop: (not crop.score, crop.centre[2]))
+        return People(self._last, sorted(crops[: self.settings.max_people], key=lambda crop: crop.track))
+
+    def _survey(self, frame: DepthFrame, seconds: float) -> Array:
+        """Which way is up. Without TF, the detector picks an edge of the image and the floor makes that exact."""
+        known = frame.placement.up
+        self._since_survey += seconds
+        if self._since_survey >= _SURVEY_SECONDS:
+            self._since_survey = 0.0
+            if known is None and self._upright < 0 and not self.settings.geodesic:
+                edge, margin = likeliest_up(frame)
+                self._edge_up = edge if margin > 2 else IMAGE_UP
+            guess, slack = (self._edge_up, 62) if known is None else (known, 12)
+            self._floor = find_floor(frame.depth, frame.camera, guess, slack)
+        if known is not None:
+            return known
+        return self._floor.up if self._floor else self._edge_up
+
+    def _follow(self, frame: DepthFrame, centres: list[Array], scores: list[float], seconds: float) -> list[Track]:
+        placed = transform(frame.placement.from_camera, np.reshape(centres, (-1, 3)))
+        return self._tracks.update(placed, np.array(scores) >= self.settings.detection_threshold, seconds)
+
+    def _subtract(self, frame: DepthFrame, seconds: float) -> list[Crop]:
+        crops = self.subtractor.find(frame, self._floor, seconds)
+        crops = [crop for crop in crops if not inside_boxes(crop.centre[None], frame.excluded)[0]]
+        tracks = self._follow(frame, [crop.centre for crop in crops], [1.0] * len(crops), seconds)
+        return [replace(crops[track.match], track=track.number) for track in tracks if track.match is not None]
+
+    def _detect(self, frame: DepthFrame, up: Array, seconds: float) -> list[Crop]:
+        """Someone whom the detector misses for a moment still gets a crop: the pose network may see them."""
+        found, upright = detect(frame, up, self.settings.max_range)
+        self._upright += (upright - self._upright) * min(seconds / _SURVEY_SECONDS, 1)
+        crops = []
+        for track in self._follow(frame, [one.centre for one in found], [one.score for one in found], seconds):
+            centre = transform(inverse(frame.placement.from_camera), track.centre)
+            detection = Detection(0.0, centre, np.empty((0, 3))) if track.match is None else found[track.match]
+            if crop := crop_around(frame, track.number, detection, self._floor):
+                crops.append(crop)
+        return crops
+
+
+def _frames(of: View | DepthFrame) -> tuple[str, str]:
+    return of.frame_id, of.placement.frame

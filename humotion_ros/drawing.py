@@ -1,0 +1,37 @@
+"""Skeletons drawn over the depth image."""
+
+import cv2
+import numpy as np
+
+from humotion_ros.body.model import POINTS
+from humotion_ros.data import Skeletons
+from humotion_ros.geometry import Array, inverse, transform
+
+_CHAINS = (
+    ("body", "spine", "neck", "head", "nose"),
+    *((root, *(f"{side}_{name}" for name in names)) for side in "lr" for root, names in (("neck", ("shoulder", "elbow", "wrist", "hand")), ("body", ("hip", "knee", "ankle", "toe")))),
+)
+BONES = [(POINTS.index(a), POINTS.index(b)) for chain in _CHAINS for a, b in zip(chain, chain[1:], strict=False)]
+BONE_COLOURS = [{"l_": (255, 150, 30), "r_": (40, 160, 255)}.get(POINTS[b][:2], (130, 240, 110)) for _, b in BONES]
+"""Red, green, blue: orange on the person's left, blue on their right."""
+
+
+def draw(depth_mm: Array, skeletons: Skeletons, width: int = 640) -> Array:
+    """A BGR image. `depth_mm` must be undistorted. Bones to joints that are unsure or hidden are thin."""
+    scale = width / depth_mm.shape[1]
+    size = (width, round(depth_mm.shape[0] * scale / 2) * 2)
+    z = cv2.resize(depth_mm, size, interpolation=cv2.INTER_NEAREST).astype(np.float32) / 1000
+    smooth = cv2.GaussianBlur(z, (0, 0), 1.5)
+    relief = np.tanh((np.roll(smooth, (-1, -1), (0, 1)) - np.roll(smooth, (1, 1), (0, 1))) * 12)
+    grey = np.where(z > 0, np.clip(240 - 28 * z - 28 * relief, 30, 255), 12).astype(np.uint8)
+    image = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    for body in skeletons.bodies:
+        pixels = skeletons.view.camera.project(transform(inverse(skeletons.from_camera), body.positions))
+        points = np.rint((pixels + 0.5) * scale).clip(-9999, 9999).astype(int).tolist()
+        for (a, b), colour in zip(BONES, BONE_COLOURS, strict=True):
+            thickness = 3 if body.seen[b] and body.confidences[b] > 0.5 else 1
+            cv2.line(image, points[a], points[b], (20, 20, 20), thickness + 2, cv2.LINE_AA)
+            cv2.line(image, points[a], points[b], colour[::-1], thickness, cv2.LINE_AA)
+        x, y = points[POINTS.index("head")]
+        cv2.putText(image, body.id, (x + 16, max(y - 14, 14)), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (90, 255, 255), 1, cv2.LINE_AA)
+    return image

@@ -1,0 +1,96 @@
+"""Find a bag's depth, camera_info and intensity topics: by type, then encoding, then name."""
+
+import re
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from humotion_ros.errors import InputError
+from humotion_ros.formats.bags import TF_TYPES, Bag
+from humotion_ros.formats.images import DEPTH_ENCODINGS, INTENSITY_ENCODINGS
+from humotion_ros.settings import Settings, sibling_info
+
+IMAGE, COMPRESSED, CLOUD, INFO = (f"sensor_msgs/msg/{n}" for n in ("Image", "CompressedImage", "PointCloud2", "CameraInfo"))
+_INTENSITY_NAME = re.compile(r"(?<![a-z])(ir|infra|infrared|amplitude|intensity|colou?r|rgb|mono|gr[ae]y)(?![a-z])", re.I)
+
+
+@dataclass(frozen=True)
+class Topics:
+    depth: str
+    info: str
+    """Empty where there is none. A cloud needs none."""
+    intensity: str
+    tf: tuple[str, ...]
+
+    @property
+    def all(self) -> list[str]:
+        return [topic for topic in (self.depth, self.info, self.intensity, *self.tf) if topic]
+
+
+def find_topics(bag: Bag, settings: Settings) -> Topics:
+    """Topics that `settings` name are used as they are; an empty name is looked for."""
+    depth = _named(bag, settings.depth_topic, "depth", IMAGE, COMPRESSED, CLOUD) or _depth(bag)
+    info = "" if bag.types[depth] == CLOUD else _named(bag, settings.info_topic, "info", INFO) or _info(bag, depth)
+    intensity = _named(bag, settings.intensity_topic, "intensity", IMAGE) or _intensity(bag, depth) if settings.geodesic else ""
+    return Topics(depth, info, intensity, tuple(_of_type(bag, *TF_TYPES)))
+
+
+def _of_type(bag: Bag, *kinds: str) -> list[str]:
+    return sorted(topic for topic, kind in bag.types.items() if kind in kinds and bag.counts[topic])
+
+
+def _named(bag: Bag, topic: str, role: str, *kinds: str) -> str:
+    if topic and topic not in _of_type(bag, *kinds):
+        choices = ", ".join(_of_type(bag, *kinds)) or "none in this bag"
+        raise InputError(f"It has no {role} messages on {topic}. Topics of the right type: {choices}.")
+    return topic
+
+
+def _only(candidates: list[str], role: str) -> str:
+    if len(candidates) > 1:
+        raise InputError(
+            f"It has several {role} topics: {', '.join(candidates)}. "
+            f"Choose one with --{role}-topic, or {role}_topic:= in a launch."
+        )
+    return candidates[0] if candidates else ""
+
+
+def _depth(bag: Bag) -> str:
+    found = []
+    for topic in _of_type(bag, IMAGE, COMPRESSED):
+        first = bag.first(topic)
+        encoding = getattr(first, "encoding", None) or getattr(first, "format", "").partition(";")[0]
+        if encoding in DEPTH_ENCODINGS and ("depth" in topic.lower() or not _INTENSITY_NAME.search(topic)):
+            found.append(topic)
+    found = [topic for topic in found if topic.rpartition("/")[0] not in found]  # the compressed twin of another
+    found = found or [topic for topic in _of_type(bag, CLOUD) if getattr(bag.first(topic), "height", 0) > 1]
+    if not found:
+        listing = ", ".join(f"{topic} ({kind.rpartition('/')[2]})" for topic, kind in sorted(bag.types.items())[:20])
+        raise InputError(
+            f"It has no depth: no image in {', '.join(DEPTH_ENCODINGS)}, no compressedDepth and no organised cloud. "
+            f"Its topics are: {listing or 'none'}. {bag.damage}".strip()
+        )
+    return _only([topic for topic in found if "depth" in topic.lower()] or found, "depth")
+
+
+def _frame(bag: Bag, topic: str) -> str:
+    first = bag.first(topic)
+    return first.header.frame_id if first else ""
+
+
+def _info(bag: Bag, depth: str) -> str:
+    if sibling_info(depth) in _of_type(bag, INFO):
+        return sibling_info(depth)
+    frame = _frame(bag, depth)
+    fitting = [topic for topic in _of_type(bag, INFO) if (info := bag.first(topic)) and info.header.frame_id in ("", frame)]
+    closest = max((len(commonprefix([topic, depth])) for topic in fitting), default=0)
+    return _only([topic for topic in fitting if len(commonprefix([topic, depth])) == closest], "info")
+
+
+def _intensity(bag: Bag, depth: str) -> str:
+    """Only an image in the depth's frame can be registered to it."""
+    frame, found = _frame(bag, depth), []
+    for topic in _of_type(bag, IMAGE):
+        if "depth" not in topic.lower() and _INTENSITY_NAME.search(topic) and (first := bag.first(topic)):
+            if topic != depth and first.encoding in INTENSITY_ENCODINGS and first.header.frame_id == frame:
+                found.append(topic)
+    return _only(found, "intensity")
