@@ -9,7 +9,11 @@ from humotion_ros.geometry import Array, inverse, transform
 
 _CHAINS = (
     ("body", "spine", "neck", "head", "nose"),
-    *((root, *(f"{side}_{name}" for name in names)) for side in "lr" for root, names in (("neck", ("shoulder", "elbow", "wrist", "hand")), ("body", ("hip", "knee", "ankle", "toe")))),
+    *(
+        (root, *(f"{side}_{name}" for name in names))
+        for side in "lr"
+        for root, names in (("neck", ("shoulder", "elbow", "wrist", "hand")), ("body", ("hip", "knee", "ankle", "toe")))
+    ),
 )
 BONES = [(POINTS.index(a), POINTS.index(b)) for chain in _CHAINS for a, b in zip(chain, chain[1:], strict=False)]
 BONE_COLOURS = [{"l_": (255, 150, 30), "r_": (40, 160, 255)}.get(POINTS[b][:2], (130, 240, 110)) for _, b in BONES]
@@ -33,5 +37,7 @@ def draw(depth_mm: Array, skeletons: Skeletons, width: int = 640) -> Array:
             cv2.line(image, points[a], points[b], (20, 20, 20), thickness + 2, cv2.LINE_AA)
             cv2.line(image, points[a], points[b], colour[::-1], thickness, cv2.LINE_AA)
         x, y = points[POINTS.index("head")]
-        cv2.putText(image, body.id, (x + 16, max(y - 14, 14)), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (90, 255, 255), 1, cv2.LINE_AA)
+        cv2.putText(
+            image, body.id, (x + 16, max(y - 14, 14)), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (90, 255, 255), 1, cv2.LINE_AA
+        )
     return image

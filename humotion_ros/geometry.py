@@ -79,3 +79,21 @@ def inside_boxes(points: Array, boxes: Sequence[Array]) -> Array:
 def bounding_centre(points: Array) -> Array:
     """The middle of the points' bounding box. A person's centre is that of their keypoints, so a cube there holds them."""
     return (points.min(0) + points.max(0)) / 2
+
+
+@kernel
+def poses_of(transforms: Array) -> Array:
+    """(n, 4, 4) to (n, 7): x, y, z, and the quaternion's x, y, z, w."""
+    out = np.empty((len(transforms), 7))
+    for n, m in enumerate(transforms):
+        trace = m[0, 0] + m[1, 1] + m[2, 2]
+        i = 0 if m[0, 0] >= max(m[1, 1], m[2, 2]) else 1 if m[1, 1] >= m[2, 2] else 2
+        j, k, q = (i + 1) % 3, (i + 2) % 3, out[n, 3:]
+        if trace >= m[i, i]:  # work from the largest component
+            q[i], q[j], q[k], q[3] = m[k, j] - m[j, k], m[i, k] - m[k, i], m[j, i] - m[i, j], 1 + trace
+        else:
+            q[i], q[j], q[k], q[3] = 1 - trace + 2 * m[i, i], m[j, i] + m[i, j], m[k, i] + m[i, k], m[k, j] - m[j, k]
+        size = np.sqrt(q[0] ** 2 + q[1] ** 2 + q[2] ** 2 + q[3] ** 2)
+        for i in range(7):
+            out[n, i] = m[i, 3] if i < 3 else out[n, i] / size
+    return out

@@ -5,7 +5,7 @@ The nodes' parameters, `config/tracking.yaml`, `--set` and the manual's table al
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
 from humotion_ros.errors import InputError
@@ -17,23 +17,35 @@ def _setting(default: Any, nodes: str, text: str, **rule: Any) -> Any:
 
 DEPTH_TOPIC = "/camera/depth/image_raw"
 _CAMERA, _GEODESIC, _NETWORK, _FITTER = "depth_camera", "geodesic_tracker", "network_tracker", "ik_fitter"
+_TOPIC_USERS = f"{_CAMERA} demo_camera bag_player bag_recorder"
 
 
 @dataclass(frozen=True)
 class Settings:
     method: str = _setting(
-        "auto", _CAMERA, "How people are found and posed. auto is network.", choices=("auto", "network", "geodesic")
+        "auto",
+        _TOPIC_USERS,
+        "How people are found and posed. auto is network.",
+        choices=("auto", "network", "geodesic"),
     )
     depth_topic: str = _setting(
-        "", _CAMERA, f"An Image, compressedDepth or PointCloud2 topic. Empty for {DEPTH_TOPIC}, or a bag's only one."
+        "",
+        _TOPIC_USERS,
+        f"An Image, compressedDepth or PointCloud2 topic. Empty for {DEPTH_TOPIC}, or a bag's only one.",
     )
-    info_topic: str = _setting("", _CAMERA, "The depth's CameraInfo. Empty for the camera_info beside depth_topic.")
+    info_topic: str = _setting(
+        "", _TOPIC_USERS, "The depth's CameraInfo. Empty for the camera_info beside depth_topic."
+    )
     intensity_topic: str = _setting(
-        "", _CAMERA, "An infrared or colour image registered to the depth, for the geodesic tracker's optical flow."
+        "",
+        _TOPIC_USERS,
+        "An infrared or colour image registered to the depth, for the geodesic tracker's optical flow.",
     )
     depth_unit: float = _setting(0.001, _CAMERA, "Metres per count of 16-bit depth.", within=(1e-5, 0.01))
     rectified: bool = _setting(False, _CAMERA, "The depth is already undistorted: use camera_info's P and not K and D.")
-    mirrored: bool = _setting(False, _CAMERA, "The driver flips the image left to right, which would swap people's sides.")
+    mirrored: bool = _setting(
+        False, _CAMERA, "The driver flips the image left to right, which would swap people's sides."
+    )
     max_range: float = _setting(7.5, _CAMERA, "Metres beyond which nobody is looked for.", within=(1.0, 20.0))
     max_people: int = _setting(10, _CAMERA, "The most people to follow; the nearest come first.", within=(1, 50))
     target_frame: str = _setting("", _CAMERA, "The frame to smooth and publish people in. Empty for the depth image's.")
@@ -58,7 +70,9 @@ class Settings:
         choices=("auto", "learn", "removed"),
     )
     background_file: str = _setting(
-        "", _CAMERA, "The .npz file of save_background and load_background. It is loaded at start if it exists."
+        "",
+        _CAMERA,
+        "The file of save_background and load_background, loaded at start if it exists. Empty for $ROS_HOME/humotion/background.npz, which is not.",
     )
     background_seconds: float = _setting(
         20.0, _CAMERA, "How long a thing that is no person stays foreground after it is put down.", within=(1.0, 3600.0)
@@ -66,7 +80,9 @@ class Settings:
     edge_length: float = _setting(
         0.085, _GEODESIC, "Metres beyond which neighbouring pixels are on different surfaces.", within=(0.04, 0.3)
     )
-    optical_flow: bool = _setting(True, _GEODESIC, "Carry limb maps along to part an arm from the body it lies against.")
+    optical_flow: bool = _setting(
+        True, _GEODESIC, "Carry limb maps along to part an arm from the body it lies against."
+    )
     person_threshold: float = _setting(
         0.8, _NETWORK, "How sure the pose network must be to confirm a proposed person.", within=(0.05, 0.999)
     )
@@ -78,7 +94,9 @@ class Settings:
         form="Use up to 32 letters and digits, starting with a letter.",
     )
     smoothing: float = _setting(1.0, _FITTER, "0 for none; more holds a still person steadier.", within=(0.0, 4.0))
-    fit_surface: bool = _setting(True, _FITTER, "Lay the body against the depth points that the geodesic tracker sends.")
+    fit_surface: bool = _setting(
+        True, _FITTER, "Lay the body against the depth points that the geodesic tracker sends."
+    )
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -90,7 +108,9 @@ class Settings:
             if "within" in rule and not rule["within"][0] <= value <= rule["within"][1]:
                 raise InputError(f"{name} is {value}, but must be from {rule['within'][0]} to {rule['within'][1]}.")
             if "pattern" in rule and not re.fullmatch(rule["pattern"], value):
-                raise InputError(f"{name} is {value!r}, which is not of the right form. {rule.get('form', rule['text'])}")
+                raise InputError(
+                    f"{name} is {value!r}, which is not of the right form. {rule.get('form', rule['text'])}"
+                )
 
     @property
     def geodesic(self) -> bool:
@@ -107,6 +127,11 @@ class Settings:
         """Each box's frame, and its centre and size."""
         boxes = [box.split() for box in self.exclude.split(";") if box.strip()]
         return [(frame, [float(number) for number in numbers]) for frame, *numbers in boxes]
+
+
+def valid_values(setting: "Field[Any]") -> str:
+    rule = setting.metadata
+    return ", ".join(rule.get("choices", ())) or " to ".join(f"{limit:g}" for limit in rule.get("within", ()))
 
 
 def sibling_info(depth_topic: str) -> str:

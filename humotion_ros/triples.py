@@ -46,7 +46,9 @@ def normalised(a: Triple) -> Triple:
 @kernel
 def about_axis(a: Triple, axis: Triple, cosine: float, sine: float) -> Triple:
     """`a` turned about a unit axis."""
-    return stepped(stepped(stepped((0.0, 0.0, 0.0), a, cosine), cross(axis, a), sine), axis, dot(axis, a) * (1 - cosine))
+    return stepped(
+        stepped(stepped((0.0, 0.0, 0.0), a, cosine), cross(axis, a), sine), axis, dot(axis, a) * (1 - cosine)
+    )
 
 
 @kernel

@@ -57,7 +57,9 @@ def export(network: torch.nn.Module, path: Path) -> None:
     with replacing(path) as draft:
         example = tuple(torch.zeros(shape) for shape in inputs.values())
         names = {"input_names": list(inputs), "output_names": outputs}
-        torch.onnx.export(network.cpu().eval(), example, draft, dynamic_axes=free, opset_version=17, dynamo=False, **names)
+        torch.onnx.export(
+            network.cpu().eval(), example, draft, dynamic_axes=free, opset_version=17, dynamo=False, **names
+        )
 
 
 def prepare(run: Path, motions: Path) -> None:

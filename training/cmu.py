@@ -10,8 +10,8 @@ from humotion_ros.geometry import Array
 from training import rig
 
 NAMES = (
-    *"root lowerback thorax upperneck head".split(),
-    *(side + name for side in "lr" for name in "clavicle humerus radius hand femur tibia foot".split()),
+    *["root", "lowerback", "thorax", "upperneck", "head"],
+    *(side + name for side in "lr" for name in ["clavicle", "humerus", "radius", "hand", "femur", "tibia", "foot"]),
 )
 FROM_Y_UP = np.array([[0, 0, 1.0], [1, 0, 0], [0, 1, 0]])
 

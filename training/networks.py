@@ -142,6 +142,6 @@ class PoseNetwork(nn.Module):
             "heat": -0.25 * ((wanted * heat).sum(2) / wanted.sum(2) * eased).sum(),
             "error": 0.15 * ((error.detach() * torch.exp(-log_error) + log_error) * weight).sum(),
             "seen": 0.15 * F.binary_cross_entropy_with_logits(seen, batch["seen"], weight, reduction="sum"),
-            "present": 0.5 * F.binary_cross_entropy_with_logits(present, batch["present"]),
+            "present": F.binary_cross_entropy_with_logits(present, batch["present"], 2 - 1.4 * batch["present"]),
             "_seen_mm": 1000 * (error * weight * batch["seen"]).sum().detach() / (weight * batch["seen"]).sum(),
         }

@@ -12,7 +12,15 @@ from humotion_ros.geometry import Array
 from training import cmu, rig
 from training.rig import ARM, CHEST, CLAVICLE, FOOT, FOREARM, HAND, HEAD, NECK, PELVIS, SHANK, SPINE, THIGH
 
-SHARES = {"captured": 0.38, "gesturing": 0.24, "bending": 0.1, "seated": 0.11, "low": 0.06, "lying": 0.09, "falling": 0.02}
+SHARES = {
+    "captured": 0.38,
+    "gesturing": 0.24,
+    "bending": 0.1,
+    "seated": 0.11,
+    "low": 0.06,
+    "lying": 0.09,
+    "falling": 0.02,
+}
 SIDES = np.array([1, -1])
 LEFT_OFFSETS = [(0, 0.03, 0.22), (0, 0.16, 0), (0, 0, -0.28), (0, 0, -0.26), (0, 0.1, 0), (0, 0, -0.43), (0, 0, -0.43)]
 OFFSETS = np.array(

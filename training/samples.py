@@ -1,6 +1,5 @@
 """Endless streams of examples for the two networks."""
 
-import copy
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,12 +23,15 @@ def _around_one_person(stage: Stage) -> tuple[Scene, Array, bool]:
     rng, u = stage.rng, stage.rng.uniform
     distance, height = (u(0.8, 1.8) if u() < 0.1 else rng.triangular(1.6, 2.6, 6.3)), stage.camera_height()
     scene = Scene(rigid(None, (0, 0, height)))
-    present, bare = u() > 0.07, u() < 0.2
+    present, bare = u() > 0.15, u() < 0.2
+    distance = distance if present or u() < 0.5 else u(3.5, 7)
     if present:
         stage.add_person(scene, distance, 0, moments=2)
         centre = bounding_centre(scene.people[0].keypoints[0])
     else:
-        centre, bare = np.array([distance, 0, u(0.2, 1.2)]), False
+        centre, bare = np.array([distance, 0, u(0.25, 1.1)]), False
+        if u() < 0.7:
+            stage.add_clutter(scene, distance, 0)
         stage.add_piece(scene, distance + rng.normal(0, 0.1), rng.normal(0, 0.1))
     if bare:  # the background is already removed
         scene.things = scene.things[: int(u() < 0.3)]
@@ -106,11 +108,10 @@ def _rendered_pairs(stage: Stage) -> Iterator[tuple[Example, Example]]:
         camera, sensor, dark = _window(stage, float(np.linalg.norm(centre))), stage.sensor(), stage.darkness()
         backdrop, pair = stage.backdrop(scene, camera), []
         for moment in range(2):
-            canvas = copy.copy(backdrop)
-            canvas.depth, canvas.labels = backdrop.depth.copy(), backdrop.labels.copy()
+            canvas = backdrop.copy()
             stage.draw_people(canvas, scene, moment)
             mine = person_index(canvas.labels) == 0
-            if present and mine.sum() * (centre[2] / camera.fx) ** 2 < 0.08:
+            if present and mine.sum() * (centre[2] / camera.fx) ** 2 < 0.1:
                 break
             depth = sensor.measure(canvas.depth, camera.fx, rng, dark[canvas.labels])
             hinted = moment == 1 or u() < 0.45
@@ -157,9 +158,9 @@ def scene_examples(stage: Stage, width: int = 128, height: int = 96) -> Iterator
         bare = u() < 0.08
         if not bare:
             reach = u(2, 6)
-            for _ in range(rng.choice([0, 2, 4, 7, 11, 16])):
-                x = u(1, reach + 1.5)
-                stage.add_piece(scene, x, x * u(-0.65, 0.65))
+            for _ in range(rng.choice([0, 2, 4, 6, 9, 13])):
+                x = reach + 1.5 - (reach + 0.5) * u() ** 1.5
+                (stage.add_clutter if u() < 0.35 else stage.add_piece)(scene, x, x * u(-0.65, 0.65))
             stage.add_room(scene, reach)
         camera = Camera(width, height, focal, focal, width / 2 + rng.normal(0, 12), height / 2 + rng.normal(0, 8))
         canvas = stage.backdrop(scene, camera)
@@ -171,7 +172,9 @@ def scene_examples(stage: Stage, width: int = 128, height: int = 96) -> Iterator
             grazing = np.abs(rays @ scene.world_from_camera[:3, :3].T @ UP + 0.15) < u(0.05, 0.2)
             canvas.depth[grazing[:, None] & (canvas.labels == ROOM) & (canvas.depth > u(3, 5))] = FAR
         sensor, finer = stage.sensor(), u(0.2, 1)  # a real sensor's pixels are smaller than this view's
-        sensor = replace(sensor, ragged=sensor.ragged * finer, fattening=sensor.fattening * finer, grain=sensor.grain**finer)
+        sensor = replace(
+            sensor, ragged=sensor.ragged * finer, fattening=sensor.fattening * finer, grain=sensor.grain**finer
+        )
         depth = sensor.measure(canvas.depth, focal, rng, stage.darkness()[canvas.labels])
         if u() < 0.3:  # the view is larger than the sensor's image
             left, top, right, bottom = rng.integers(0, 20 if u() < 0.3 else 7, 4)
@@ -179,14 +182,14 @@ def scene_examples(stage: Stage, width: int = 128, height: int = 96) -> Iterator
         z, who = cells(depth) * 1e-3, cells(person_index(canvas.labels))
         row, column = (cells(grid) for grid in np.mgrid[:height, :width])
         points = camera.unproject(column, row, z)
-        offset, weight, person = np.zeros(points.shape), (z > 0) * 1.0, np.zeros(z.shape)
+        offset, weight, person = np.zeros(points.shape), (z > 0) * 1.5, np.zeros(z.shape)
         true_depth = np.abs(z - cells(canvas.depth)) < 0.3
         for index, someone in enumerate(scene.people):
             centre = transform(canvas.camera_from_world, bounding_centre(someone.keypoints[0]))
             mine = (who == index) & (np.linalg.norm(points - centre, axis=-1) < 1.4) & true_depth
             person[mine], offset[mine] = 1, centre - points[mine]
-            enough = ((z[mine] * 4 / focal) ** 2).sum() > 0.04 and not quarter
-            weight[mine] = np.clip(np.sqrt(120 / max(mine.sum(), 1)), 0.6, 3) * enough
+            enough = ((z[mine] * 4 / focal) ** 2).sum() > 0.08 and not quarter
+            weight[mine] = np.clip(np.sqrt(120 / max(mine.sum(), 1)), 0.6, 2.2) * enough
         example = {
             "image": scene_channels(depth),
             "person": person,

@@ -1,6 +1,6 @@
 """Random rooms with people in them, as depth images with the true keypoints."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from humotion_ros.simulation import furniture
 from humotion_ros.simulation.canvas import BOX, Canvas, Solids
 from humotion_ros.simulation.sensor import Sensor
 from training.bodies import HAIR, TROUSERS, Bodies
+from training.lumps import Mesh, lump, tangle
 from training.poses import Poses
 
 UP = np.array([0.0, 0.0, 1.0])
@@ -31,6 +32,7 @@ class Scene:
     world_from_camera: Array
     people: list[Person] = field(default_factory=list)
     things: list[Solids] = field(default_factory=list)
+    lumps: list[Mesh] = field(default_factory=list)
     room: Solids | None = None
 
 
@@ -44,7 +46,10 @@ class Stage:
 
     def __init__(self, run: Path, rng: Generator) -> None:
         self.rng, self.bodies, self.poses = rng, Bodies(run / "bodies.npz"), Poses(run / "poses.npz", rng)
-        self.pieces = [piece(rng) for piece in furniture.PIECES for _ in range(60)]
+        self.pieces = [piece(rng) for piece in furniture.PIECES for _ in range(150)]
+        self.lumps = [lump(rng) for _ in range(1200)]
+        for body in rng.integers(self.bodies.count, size=400):
+            self.lumps.append(tangle((self.bodies.pose(body, self.poses.draw()[1][0])[0], self.bodies.faces), rng))
 
     def camera_height(self) -> float:
         low, high = ((0.3, 0.8), (0.8, 1.6), (1.6, 2.9))[self.rng.choice(3, p=[0.15, 0.63, 0.22])]
@@ -64,7 +69,9 @@ class Stage:
             seat = max(lift - 0.1, 0.2)
             props.append((furniture.chair if u() < 0.7 else furniture.sofa)(rng, seat).moved(rigid(None, (0.07, 0, 0))))
             if u() < 0.45:
-                props.append(furniture.table(rng, seat + u(0.24, 0.33)).moved(rigid(None, (u(0.6, 0.8), u(-0.3, 0.3), 0))))
+                props.append(
+                    furniture.table(rng, seat + u(0.24, 0.33)).moved(rigid(None, (u(0.6, 0.8), u(-0.3, 0.3), 0)))
+                )
         elif kind == "lying":
             lift = min(lift, 0.13 - keypoints[[0, 4, 8, 12], 2].min()) - u(0, 0.03)
             if u() < 0.45:
@@ -73,19 +80,32 @@ class Stage:
                 lift += height
         place = rigid(about(2, heading), (x, y, 0))
         scene.things += [prop.moved(place) for prop in props]
-        moves = [place @ rigid(None, (0, 0, lift) + moment * rng.normal(0, 0.025 * u(), 3)) for moment in range(moments)]
+        moves = [
+            place @ rigid(None, (0, 0, lift) + moment * rng.normal(0, 0.025 * u(), 3)) for moment in range(moments)
+        ]
         scene.people.append(Person(*([transform(m, p[i]) for m, p in zip(moves, posed, strict=True)] for i in (0, 1))))
 
     def add_piece(self, scene: Scene, x: float, y: float, clearance: float = 0.65) -> None:
         if all(np.hypot(*(bounding_centre(p.keypoints[0])[:2] - (x, y))) > clearance for p in scene.people):
-            piece = self.pieces[self.rng.integers(len(self.pieces))]
-            scene.things.append(piece.moved(rigid(about(2, self.rng.uniform(0, 6.3)), (x, y, 0))))
+            place = rigid(about(2, self.rng.uniform(0, 6.3)) * self.rng.uniform(0.85, 1.15, 3), (x, y, 0))
+            if self.rng.random() < 0.3:
+                vertices, faces = self.lumps[self.rng.integers(len(self.lumps))]
+                scene.lumps.append((transform(place, vertices), faces))
+            else:
+                scene.things.append(self.pieces[self.rng.integers(len(self.pieces))].moved(place))
+
+    def add_clutter(self, scene: Scene, x: float, y: float) -> None:
+        """Things crowded together, as chairs at a table with bags on them. Their parts suggest limbs."""
+        for dx, dy in self.rng.normal(0, 0.35, (self.rng.integers(1, 5), 2)):
+            self.add_piece(scene, max(x + dx, 0.9), y + dy, 0.8)
 
     def add_room(self, scene: Scene, reach: float) -> None:
         """Walls just beyond everyone, or well beyond; and things hung on them."""
         u = self.rng.uniform
         turn = about(2, self.rng.normal(0, 0.15) if u() < 0.5 else u(-0.8, 0.8))
-        inside = np.vstack([(-0.3, -0.3, 0), (0.3, 0.3, 0), (reach, 0, 0), *(p.keypoints[0] for p in scene.people)]) @ turn
+        inside = (
+            np.vstack([(-0.3, -0.3, 0), (0.3, 0.3, 0), (reach, 0, 0), *(p.keypoints[0] for p in scene.people)]) @ turn
+        )
         low, high = inside.min(0) - 0.15 - 3.5 * u(size=3) ** 1.5, inside.max(0) + 0.12 + 4 * u(size=3) ** 2.2
         low[2], high[2] = 0, max(u(2.4, 3.6), scene.world_from_camera[2, 3] + 0.2, inside[:, 2].max() + 0.1)
         scene.room = furniture.room(low, high).moved(rigid(turn))
@@ -99,7 +119,10 @@ class Stage:
 
     def sensor(self) -> Sensor:
         kind = self.rng.choice(["structured_light", "stereo", "time_of_flight"], p=[0.55, 0.25, 0.2])
-        return Sensor.random(kind, self.rng)
+        sensor = Sensor.random(kind, self.rng)
+        if self.rng.random() < 0.15:  # near the end of its range, outlines wander in broad waves
+            return replace(sensor, ragged=self.rng.uniform(0.5, 1.1), grain=self.rng.uniform(2, 5))
+        return sensor
 
     def darkness(self) -> Array:
         """The share of pixels lost, by label: hair, black trousers, black chairs, shiny floors."""
@@ -115,6 +138,8 @@ class Stage:
         if scene.things:
             labels = np.repeat(FIRST_THING + np.arange(len(scene.things)), [len(t.kinds) for t in scene.things])
             canvas.draw_solids(Solids.join(scene.things), labels)
+        for index, (vertices, faces) in enumerate(scene.lumps):
+            canvas.draw_mesh(vertices, faces, np.full(len(faces), 99 - index, np.int16))
         if scene.room:
             canvas.draw_solids(scene.room, ROOM)
         return canvas

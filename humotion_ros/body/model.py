@@ -137,7 +137,9 @@ FIRST_LINK = {joint.name: LINK[joint.name] - max(len(joint.hinges) - 1, 0) for j
 """The link that carries a joint's offset."""
 POINT_LINKS = np.array([LINK[name] for name in POINTS])
 PARENTS = np.array([LINK.get(link[1], -1) for link in _LINKS])
-OFFSET_BASIS = np.array([[link[2].get(length, (0, 0, 0)) for length in LENGTHS] for link in _LINKS]).swapaxes(1, 2).copy()
+OFFSET_BASIS = (
+    np.array([[link[2].get(length, (0, 0, 0)) for length in LENGTHS] for link in _LINKS]).swapaxes(1, 2).copy()
+)
 """Times a person's lengths, this gives each link's offset from its parent."""
 
 HINGES = tuple(link[3] for link in _LINKS if link[3])
@@ -148,6 +150,10 @@ AXES = unit([hinge.axis for hinge in HINGES])
 LOWER, UPPER, SPREAD = np.radians([(hinge.lower, hinge.upper, hinge.spread) for hinge in HINGES]).T.copy()
 
 LIMBS = np.array(
-    [[LINK[f"{side}_{name}"] for name in names] for names in (("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle")) for side in "lr"]
+    [
+        [LINK[f"{side}_{name}"] for name in names]
+        for names in (("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle"))
+        for side in "lr"
+    ]
 )
 """Rows: left arm, right arm, left leg, right leg. Columns: the links of the ball joint, the hinge and the end."""

@@ -31,7 +31,7 @@ PART_LINKS = np.array([LINK[str(part[0])] for part in _PARTS])
 _SIZES = np.array([part[2:] for part in _PARTS], float)
 _TOWARDS = OFFSET_BASIS[[FIRST_LINK[str(part[1])] for part in _PARTS]]
 
-LIMB_PARTS = np.array([np.flatnonzero(PART_LINKS == ball)[0] for ball in LIMBS[:, 0]])
+LIMB_PARTS = np.array([np.flatnonzero(ball == PART_LINKS)[0] for ball in LIMBS[:, 0]])
 """Each limb has three parts in a row. This is the first."""
 
 
@@ -68,5 +68,7 @@ def primitives(lengths: Array) -> list[Primitive]:
         if half_width:
             found.append(Primitive(link, "box", rigid(None, middle), (radius, half_width, half)))
             for centre in (start, end):
-                found.append(Primitive(link, "cylinder", rigid(about(0, np.pi / 2), centre), (radius, radius, half_width)))
+                found.append(
+                    Primitive(link, "cylinder", rigid(about(0, np.pi / 2), centre), (radius, radius, half_width))
+                )
     return found

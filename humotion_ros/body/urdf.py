@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from scipy.spatial.transform import Rotation
+import numpy as np
 
 from humotion_ros.body import model, shape
 from humotion_ros.geometry import Array
@@ -22,7 +22,8 @@ def urdf(body_id: str, lengths: Array) -> str:
     links = [SubElement(robot, "link", name=f"{name}_{body_id}") for name in model.LINKS]
     for primitive in shape.primitives(lengths):
         visual = SubElement(links[primitive.link], "visual")
-        angles = Rotation.from_matrix(primitive.pose[:3, :3]).as_euler("xyz")
+        x, y, z = primitive.pose[:3, 2]  # a box is never turned, and the others are round about z
+        angles = (0.0, np.arctan2(np.hypot(x, y), z), np.arctan2(y, x))
         SubElement(visual, "origin", xyz=_numbers(*primitive.pose[:3, 3]), rpy=_numbers(*angles))
         x, y, z = primitive.half_size
         size = {

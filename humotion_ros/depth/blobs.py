@@ -76,6 +76,9 @@ def _components(
             for k in range(ends[scrap - 1], ends[scrap]):
                 labels[queue[k] // width, queue[k] % width] = host
             for i in range(4, 6):
-                table[host, i], table[host, i + 2] = min(table[host, i], table[scrap, i]), max(table[host, i + 2], table[scrap, i + 2])
+                table[host, i], table[host, i + 2] = (
+                    min(table[host, i], table[scrap, i]),
+                    max(table[host, i + 2], table[scrap, i + 2]),
+                )
             table[scrap, 0] = 0
     return labels, table[: count + 1]

@@ -40,7 +40,10 @@ def _corners(depth_mm: Array, mask: Array, intrinsics: tuple[float, float, float
     points = np.empty((3, len(rows)))
     for i in range(len(rows)):
         a, b, z = (columns[i] - cx) / fx, (rows[i] - cy) / fy, depth_mm[rows[i], columns[i]] * 1e-3
-        points[0, i], points[1, i] = z * (a * upright[0, 0] + b * upright[1, 0]), z * (a * upright[0, 1] + b * upright[1, 1])
+        points[0, i], points[1, i] = (
+            z * (a * upright[0, 0] + b * upright[1, 0]),
+            z * (a * upright[0, 1] + b * upright[1, 1]),
+        )
         points[2, i] = z
     centroid = points[0].mean(), points[1].mean(), points[2].mean()
     top, bottom, filled = points[1].min(), points[1].max(), np.zeros((ROWS, COLUMNS), np.bool_)

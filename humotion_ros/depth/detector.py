@@ -99,7 +99,9 @@ def _cluster(votes: Array, spreads: Array, masses: Array) -> tuple[Array, Array]
 def crop_around(frame: DepthFrame, track: int, detection: Detection, floor: Floor | None) -> Crop | None:
     """The part of the image that the pose network's cube can cover; None if that is out of view."""
     camera, centre, reach = frame.camera, detection.centre, PERSON_REACH + 0.2
-    corners = camera.project(centre + reach * np.array([[-1, -1, 0], [1, 1, 0]]) * np.linalg.norm(centre) / max(centre[2], 0.3))
+    corners = camera.project(
+        centre + reach * np.array([[-1, -1, 0], [1, 1, 0]]) * np.linalg.norm(centre) / max(centre[2], 0.3)
+    )
     step = max(1, round(_CROP_PIXEL * camera.fx / max(centre[2], 1.0)))
     (left, top), (right, bottom) = (corners.clip(0, (camera.width, camera.height)) // step * step).astype(int).tolist()
     if centre[2] < 0.3 or min(right - left, bottom - top) < 8 * step:

@@ -83,7 +83,10 @@ def _around(points: Array, distances: Array, path: Array, back: float, radius: f
         return np.full(3, np.nan)
     total, count = (0.0, 0.0, 0.0), 0
     for i in range(len(points)):
-        if abs(distances[i] - distances[vertex]) < 0.04 and length(subtract(triple(points[i]), triple(points[vertex]))) < 1.6 * radius:
+        if (
+            abs(distances[i] - distances[vertex]) < 0.04
+            and length(subtract(triple(points[i]), triple(points[vertex]))) < 1.6 * radius
+        ):
             total, count = stepped(total, triple(points[i]), 1.0), count + 1
     return np.array(total) / count
 

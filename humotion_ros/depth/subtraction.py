@@ -1,5 +1,6 @@
 """Find people by background subtraction. It needs a camera that stands still."""
 
+import os
 from pathlib import Path
 
 import cv2
@@ -21,21 +22,25 @@ class Subtractor:
         self.settings = settings
         self.background: Background | None = None
         self._people = np.zeros((0, 0), bool)
-        self._loaded_from: Path | None = None
+        self._just_loaded = False
         self._crowded_seconds = 0.0
-        if settings.background_file and (path := Path(settings.background_file).expanduser()).exists():
-            self.load(path)
+        home = Path(os.environ.get("ROS_HOME", "~/.ros"))
+        self.path = Path(settings.background_file or home / "humotion" / "background.npz").expanduser()
+        if settings.background_file and self.path.exists():
+            self.load()
 
     def relearn(self) -> None:
-        self.background = self._loaded_from = None
+        self.background, self._just_loaded = None, False
 
-    def load(self, path: Path) -> None:
-        self.background, self._loaded_from = Background.load(path), path
+    def load(self) -> None:
+        self.background, self._just_loaded = Background.load(self.path), True
 
-    def save(self, path: Path) -> None:
+    def save(self) -> None:
         if self.background is None:
-            raise InputError("No background has been learned yet. Wait for depth images that show the room.")
-        self.background.save(path)
+            raise InputError(
+                "No background has been learned yet. Only the geodesic method learns one, from images that show the room."
+            )
+        self.background.save(self.path)
 
     def find(self, frame: DepthFrame, floor: Floor | None, seconds: float) -> list[Crop]:
         """The crops have no track yet."""
@@ -48,11 +53,13 @@ class Subtractor:
             foreground = depth > 0
         else:
             if self.background is None or not self.background.fits(camera):
-                if path := self._loaded_from:
+                if self._just_loaded:
                     self.relearn()
-                    raise InputError(f"{path} is of another camera or resolution. A new background is being learned.")
+                    raise InputError(
+                        f"{self.path} is of another camera or resolution. A new background is being learned."
+                    )
                 self.background = Background(camera)
-            self._loaded_from = None
+            self._just_loaded = False
             foreground = self.background.subtract(depth, self._people, seconds, self.settings.background_seconds)
             crowded = np.count_nonzero(foreground) > 0.6 * depth.size  # the camera was moved
             self._crowded_seconds = self._crowded_seconds + seconds if crowded else 0.0

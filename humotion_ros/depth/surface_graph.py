@@ -33,7 +33,9 @@ class SurfaceGraph:
 
     def cut(self, inside: Array, spared: Array) -> "SurfaceGraph":
         """Without the edges that leave a set of vertices (equation 6.7), except those at a `spared` vertex."""
-        return SurfaceGraph(self.points, self.pixels, self.neighbours, _cut(self.neighbours, self.weights, inside, spared))
+        return SurfaceGraph(
+            self.points, self.pixels, self.neighbours, _cut(self.neighbours, self.weights, inside, spared)
+        )
 
     def distances_from(self, source: int, limit: float = _BUCKET * (_BUCKETS - 1)) -> tuple[Array, Array, Array]:
         """Equation 6.3: the geodesic map, each vertex's predecessor, and the vertices reached, nearest first."""

@@ -13,8 +13,8 @@ from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array, looking_along
 
 KEYPOINTS = (
-    *(f"{side}_{name}" for side in "lr" for name in "shoulder elbow wrist hand hip knee ankle toe".split()),
-    *"spine neck head nose".split(),
+    *(f"{side}_{name}" for side in "lr" for name in ["shoulder", "elbow", "wrist", "hand", "hip", "knee", "ankle", "toe"]),
+    *["spine", "neck", "head", "nose"],
 )
 """The pose network's outputs, in order."""
 

@@ -73,7 +73,9 @@ class Fitter:
         from_camera, last = view.placement.from_camera, body.pose
         links, nearest = _links_of(landmarks.names)
         centres = landmarks.points + unit(landmarks.points) * landmarks.insets[:, None]
-        lengths = body.lengths.step(links, centres, landmarks.errors) if landmarks.lengths is None else landmarks.lengths
+        lengths = (
+            body.lengths.step(links, centres, landmarks.errors) if landmarks.lengths is None else landmarks.lengths
+        )
 
         if landmarks.patch and self.settings.fit_surface:
             turn = landmarks.patch.camera_from_patch

@@ -10,8 +10,8 @@ import numpy as np
 from humotion_ros.body.kinematics import forward, origin, reach
 from humotion_ros.body.model import ANGLE_OF_LINK, LIMBS, SPREAD
 from humotion_ros.body.shape import LIMB_PARTS
-from humotion_ros.fitting.surface import PART_COUNT, TRUNK_PARTS, Surface, core, gap, gaps, look, place_parts
 from humotion_ros.compiled import kernel
+from humotion_ros.fitting.surface import PART_COUNT, TRUNK_PARTS, Surface, core, gap, gaps, look, place_parts
 from humotion_ros.geometry import Array
 from humotion_ros.triples import Triple, cross, dot, length, normalised, stepped, subtract, triple
 
@@ -87,7 +87,9 @@ def _search(
             if t % 4 == 3:  # through two points
                 middle = stepped(ball, normalised(subtract(other, ball)), upper)
             else:  # to one point, bending toward another, or as before, or anywhere
-                toward = other if d[2] < 0.5 else stepped(best_middle, subtract(triple(d[3:]), (0.5, 0.5, 0.5)), d[2] - 0.5)
+                toward = (
+                    other if d[2] < 0.5 else stepped(best_middle, subtract(triple(d[3:]), (0.5, 0.5, 0.5)), d[2] - 0.5)
+                )
                 middle = _bend(ball, tip, toward, upper, lower + beyond * d[3])
             end = stepped(middle, normalised(subtract(tip, middle)), lower)
         elif t:  # near the best so far
@@ -134,7 +136,11 @@ def _misplacement(placed: Array, surface: Surface, limb: int, ball: Triple, midd
     """The cost of being in free space, inside the body, or out of sight."""
     cost, first = 0.0, LIMB_PARTS[limb]
     for k in range(1, 10):
-        point = stepped(ball, subtract(middle, ball), k / 4) if k < 4 else stepped(middle, subtract(tip, middle), (k - 4) / 5)
+        point = (
+            stepped(ball, subtract(middle, ball), k / 4)
+            if k < 4
+            else stepped(middle, subtract(tip, middle), (k - 4) / 5)
+        )
         strayed, _, hidden = look(surface, point, placed[first + (k > 4), 12])
         cost += 3 * min(strayed / 0.06, 1.5) + 0.3 * (hidden > 0.08) * (hidden < 1)
         if k > 2:
@@ -146,7 +152,9 @@ def _misplacement(placed: Array, surface: Surface, limb: int, ball: Triple, midd
 
 
 @kernel
-def _leftover(placed: Array, first: int, points: Array, ball: Triple, middle: Triple, end: Triple, beyond: float) -> float:
+def _leftover(
+    placed: Array, first: int, points: Array, ball: Triple, middle: Triple, end: Triple, beyond: float
+) -> float:
     """How many of the open points would stay unexplained."""
     upper, lower = length(subtract(middle, ball)), length(subtract(end, middle))
     down, onward = normalised(subtract(middle, ball)), normalised(subtract(end, middle))

@@ -51,7 +51,9 @@ def core(placed: Array, p: int, point: Triple) -> tuple[Triple, float]:
     start, along = (placed[p, 0], placed[p, 1], placed[p, 2]), (placed[p, 3], placed[p, 4], placed[p, 5])
     side, away = (placed[p, 6], placed[p, 7], placed[p, 8]), subtract(point, start)
     t, s = min(max(dot(away, along), 0.0), placed[p, 9]), min(max(dot(away, side), -placed[p, 10]), placed[p, 10])
-    return stepped(stepped(start, along, t), side, s), placed[p, 11] + (placed[p, 12] - placed[p, 11]) * t / placed[p, 9]
+    return stepped(stepped(start, along, t), side, s), placed[p, 11] + (placed[p, 12] - placed[p, 11]) * t / placed[
+        p, 9
+    ]
 
 
 @kernel

@@ -38,7 +38,9 @@ class SurfaceFit:
         self._rng = np.random.default_rng(0)
         self._misfit = 0.0
 
-    def step(self, last: Pose | None, fresh: Pose, patch: Patch, links: Array, targets: Array, errors: Array) -> tuple[Pose, Array, Array]:
+    def step(
+        self, last: Pose | None, fresh: Pose, patch: Patch, links: Array, targets: Array, errors: Array
+    ) -> tuple[Pose, Array, Array]:
         """The pose, and for each of `model.POINTS` its expected error and whether it is in sight.
 
         Everything is in the patch's frame. `fresh` is the pose to start over from, when `last` has gone astray.

@@ -54,7 +54,9 @@ class FrameAssembler:
         grey, self.intensity_problem = None, ""
         try:
             if intensity is not None and (intensity.height, intensity.width) != depth.shape:
-                raise InputError("The intensity image is not the depth's size. Use one that is registered to the depth.")
+                raise InputError(
+                    "The intensity image is not the depth's size. Use one that is registered to the depth."
+                )
             grey = None if intensity is None else images.intensity_of(intensity)
         except InputError as error:
             self.intensity_problem = f"{error} Until then, optical flow is taken from the depth."

@@ -1,6 +1,7 @@
 """Read a rosbag2 folder, an .mcap, a .db3 or a ROS 1 .bag, whole or damaged."""
 
 import re
+import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rosbags.highlevel import AnyReader
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -46,6 +48,8 @@ class Bag:
         """What is wrong with the file, once that has shown."""
         self.types: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
+        if not path.exists():
+            raise InputError("There is no such file or folder.")
         self._files = storage_files(path)
         if path.is_dir() and len(self._files) > 1 and not (path / "metadata.yaml").exists():
             if len({re.sub(r"_\d+$", "", file.stem) for file in self._files}) > 1:
@@ -63,7 +67,9 @@ class Bag:
                 self.types[topic] = kind
                 self.counts[topic] += 1
             if not self.types:
-                raise InputError(f"It cannot be read as a bag, and no message could be saved from it: {error}") from None
+                raise InputError(
+                    f"It cannot be read as a bag, and no message could be saved from it: {error}"
+                ) from None
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """Topic, time of recording and message, up to any damage. A message that cannot be decoded is None."""
@@ -73,6 +79,13 @@ class Bag:
             with suppress(Exception):
                 message = store.deserialize_ros1(data, kind) if self.ros1 else store.deserialize_cdr(data, kind)
             yield topic, time, message
+
+    def serialised(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
+        """As `messages`, in ROS 2's wire format."""
+        for topic, kind, time, data in self._records(topics):
+            with suppress(SerdeError, AssertionError, struct.error, ValueError):
+                kind = TF_TYPES[0] if kind in TF_TYPES else kind
+                yield topic, time, bytes(typestore().ros1_to_cdr(data, kind) if self.ros1 else data)
 
     def first(self, topic: str) -> Any:
         return next((message for _, _, message in self.messages([topic]) if message is not None), None)

@@ -24,7 +24,9 @@ def read_camera_info(path: Path) -> SimpleNamespace:
     try:
         if path.stat().st_size > 2**20:
             raise ValueError("it is larger than 1 MB")
-        found = {str(key).lower(): value for key, value in next(filter(None, yaml.safe_load_all(path.read_bytes()))).items()}
+        found = {
+            str(key).lower(): value for key, value in next(filter(None, yaml.safe_load_all(path.read_bytes()))).items()
+        }
 
         def numbers(short: str, long: str) -> list[float]:
             values = found.get(short, found.get(long, []))
@@ -34,7 +36,14 @@ def read_camera_info(path: Path) -> SimpleNamespace:
         if (len(k), len(p)) != (9, 12):
             raise ValueError("camera_matrix must have 9 numbers, and projection_matrix 12")
         width, height = (int(found[name] if name in found else found[f"image_{name}"]) for name in ("width", "height"))
-        return _info(width, height, k, numbers("d", "distortion_coefficients"), str(found.get("distortion_model", "plumb_bob")), p)
+        return _info(
+            width,
+            height,
+            k,
+            numbers("d", "distortion_coefficients"),
+            str(found.get("distortion_model", "plumb_bob")),
+            p,
+        )
     except (yaml.YAMLError, AttributeError, KeyError, StopIteration, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error) or "it is empty"
         raise InputError(

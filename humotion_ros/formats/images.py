@@ -46,7 +46,9 @@ def _strided(message: Any, kind: str, row_step: int, pixel_step: int, offset: in
 def millimetres(depth: Array, unit: float = 0.001) -> Array:
     """Floating-point metres, or whole counts of `unit` metres, as uint16 millimetres with 0 invalid."""
     if depth.dtype.kind in "ui" and depth.dtype.itemsize == 1:
-        raise InputError("The image has 8 bits, so it is a picture of depth and not depth. Use the 16-bit or float one.")
+        raise InputError(
+            "The image has 8 bits, so it is a picture of depth and not depth. Use the 16-bit or float one."
+        )
     if depth.dtype.kind == "u" and depth.dtype.itemsize == 2 and unit == 0.001:
         return np.require(depth, np.uint16, "CWA")
     return _rounded(np.require(depth, np.float32, "CWA"), 1000.0 if depth.dtype.kind == "f" else 1000 * unit)
@@ -67,7 +69,9 @@ def depth_of(message: Any, unit: float = 0.001) -> Array:
     if hasattr(message, "format"):
         return _decompressed(message, unit)
     if message.encoding not in DEPTH_ENCODINGS:
-        raise InputError(f"The encoding {message.encoding!r} is not depth. Use a topic in {', '.join(DEPTH_ENCODINGS)}.")
+        raise InputError(
+            f"The encoding {message.encoding!r} is not depth. Use a topic in {', '.join(DEPTH_ENCODINGS)}."
+        )
     kind = DEPTH_ENCODINGS[message.encoding]
     return millimetres(_strided(message, kind, message.step, int(kind[1])), unit)
 
@@ -120,7 +124,9 @@ def cloud_depth(message: Any) -> tuple[Array, Camera]:
     """An organised PointCloud2 as a depth image, with the camera that its points imply."""
     fields = {field.name: field for field in message.fields}
     if message.height < 2:
-        raise InputError("The point cloud is not organised (its height is 1). Set the driver's ordered_pc, or use depth.")
+        raise InputError(
+            "The point cloud is not organised (its height is 1). Set the driver's ordered_pc, or use depth."
+        )
     if not all(name in fields and fields[name].datatype in (7, 8) for name in "xyz"):
         raise InputError(f"The point cloud's fields are {', '.join(fields)}. It needs x, y and z as floats.")
     kinds = {name: "f4" if fields[name].datatype == 7 else "f8" for name in "xyz"}
@@ -151,9 +157,15 @@ def camera_of(info: Any, width: int, height: int, rectified: bool = False) -> Ca
     k, d, p = (np.asarray(getattr(info, n if hasattr(info, n) else n.upper()), float) for n in "kdp")  # ROS 1: K
     fx, fy, cx, cy = (p[[0, 5, 2, 6]] if (rectified or not k[0]) and p[0] else k[[0, 4, 2, 5]]).tolist()
     if not (np.isfinite([fx, fy, cx, cy, *d]).all() and min(fx, fy) > 0 and info.width and info.height):
-        raise InputError("camera_info is all zeros or not a number: the camera is not calibrated. Load its calibration.")
+        raise InputError(
+            "camera_info is all zeros or not a number: the camera is not calibrated. Load its calibration."
+        )
     model = "" if rectified or not k[0] or not d.any() else info.distortion_model.lower()
-    if model and ("brown" not in model and model not in ("plumb_bob", "rational_polynomial", "equidistant") or len(d) not in (4, 5, 8, 12, 14)):
+    if model and (
+        ("brown" not in model
+        and model not in ("plumb_bob", "rational_polynomial", "equidistant"))
+        or len(d) not in (4, 5, 8, 12, 14)
+    ):
         raise InputError(
             f"camera_info's distortion is {info.distortion_model!r} with {len(d)} values. "
             "Use plumb_bob, rational_polynomial or equidistant, or undistorted depth with rectified:=true."
@@ -168,7 +180,13 @@ def camera_of(info: Any, width: int, height: int, rectified: bool = False) -> Ca
         )
     cx, cy = (cx - roi.x_offset, cy - roi.y_offset) if roi else (cx, cy)
     camera = Camera(width, height, fx * across, fy * down, (cx + 0.5) * across - 0.5, (cy + 0.5) * down - 0.5)
-    if not (0.1 < camera.fx / width < 10 and 0.25 < camera.fx / camera.fy < 4 and abs(camera.cx) + abs(camera.cy) < 4 * (width + height)):
-        raise InputError(f"camera_info's focal lengths ({fx:g}, {fy:g}) and centre are not in pixels. Check the calibration.")
+    if not (
+        0.1 < camera.fx / width < 10
+        and 0.25 < camera.fx / camera.fy < 4
+        and abs(camera.cx) + abs(camera.cy) < 4 * (width + height)
+    ):
+        raise InputError(
+            f"camera_info's focal lengths ({fx:g}, {fy:g}) and centre are not in pixels. Check the calibration."
+        )
     fisheye = model == "equidistant"
     return replace(camera, distortion=tuple(d[: 4 if fisheye else None].tolist()), fisheye=fisheye) if model else camera

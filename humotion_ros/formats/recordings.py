@@ -44,7 +44,10 @@ class Recording:
 
     @property
     def problems(self) -> list[str]:
-        return [*(f"{count} of {self.length} images skipped: {why}" for why, count in self.skipped.most_common(5)), *self.notes]
+        return [
+            *(f"{count} of {self.length} images skipped: {why}" for why, count in self.skipped.most_common(5)),
+            *self.notes,
+        ]
 
 
 def open_recording(
@@ -63,7 +66,9 @@ def open_recording(
     files = [file for file in (path.iterdir() if path.is_dir() else [path]) if file.suffix.lower() == ".png"]
     if files := [file for file in files if not file.name.startswith(".")]:
         return _PngFiles(files, settings, intrinsics, rate)
-    raise InputError("It is no recording. Give a rosbag2 folder, an .mcap, .db3, .bag or .pcd file, or a folder of PNGs.")
+    raise InputError(
+        "It is no recording. Give a rosbag2 folder, an .mcap, .db3, .bag or .pcd file, or a folder of PNGs."
+    )
 
 
 class _BagRecording(Recording):
@@ -119,9 +124,13 @@ class _PngFiles(Recording):
             self._files = sorted((int(Decimal(file.stem) * 10**9), file) for file in files)
         else:
             self._files = [(round(i / rate * 1e9), file) for i, file in enumerate(sorted(files, key=natural_order))]
-        calibrations = [file for file in files[0].parent.iterdir() if file.name.lower() in ("camera_info.yaml", "camera_info.yml")]
+        calibrations = [
+            file for file in files[0].parent.iterdir() if file.name.lower() in ("camera_info.yaml", "camera_info.yml")
+        ]
         if not (intrinsics or calibrations):
-            raise InputError("PNGs need a calibration. Put a camera_info.yaml beside them, or give --intrinsics FX FY CX CY.")
+            raise InputError(
+                "PNGs need a calibration. Put a camera_info.yaml beside them, or give --intrinsics FX FY CX CY."
+            )
         self._info = None if intrinsics else read_camera_info(calibrations[0])
 
     def _frames(self) -> Iterator[DepthFrame]:
@@ -144,7 +153,9 @@ class _CloudFile(Recording):
         try:
             import open3d
         except ImportError as error:
-            raise InputError(f"Point-cloud files need Open3D ({error}). Install the extra: pip install '.[open3d]'.") from None
+            raise InputError(
+                f"Point-cloud files need Open3D ({error}). Install the extra: pip install '.[open3d]'."
+            ) from None
         with self._path.open("rb") as file:  # Open3D keeps the points' order, but not the image's size
             size = re.search(rb"WIDTH\s+(\d+)\s+HEIGHT\s+(\d+)", file.read(4096))
         width, height = map(int, size.groups()) if size else (0, 0)

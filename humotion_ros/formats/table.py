@@ -12,7 +12,11 @@ from humotion_ros.data import DepthFrame, Skeletons
 from humotion_ros.formats.atomic import replacing
 
 Writer = Callable[[DepthFrame, Skeletons], None]
-COLUMNS = ("stamp", "body_id", *(f"{joint}_{value}" for joint in POINTS for value in ("x", "y", "z", "confidence", "seen")))
+COLUMNS = (
+    "stamp",
+    "body_id",
+    *(f"{joint}_{value}" for joint in POINTS for value in ("x", "y", "z", "confidence", "seen")),
+)
 _ROW = "%s,%s" + ",%.4f,%.4f,%.4f,%.2f,%d" * len(POINTS) + "\n"
 
 

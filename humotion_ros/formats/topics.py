@@ -9,8 +9,12 @@ from humotion_ros.formats.bags import TF_TYPES, Bag
 from humotion_ros.formats.images import DEPTH_ENCODINGS, INTENSITY_ENCODINGS
 from humotion_ros.settings import Settings, sibling_info
 
-IMAGE, COMPRESSED, CLOUD, INFO = (f"sensor_msgs/msg/{n}" for n in ("Image", "CompressedImage", "PointCloud2", "CameraInfo"))
-_INTENSITY_NAME = re.compile(r"(?<![a-z])(ir|infra|infrared|amplitude|intensity|colou?r|rgb|mono|gr[ae]y)(?![a-z])", re.I)
+IMAGE, COMPRESSED, CLOUD, INFO = (
+    f"sensor_msgs/msg/{n}" for n in ("Image", "CompressedImage", "PointCloud2", "CameraInfo")
+)
+_INTENSITY_NAME = re.compile(
+    r"(?<![a-z])(ir|infra|infrared|amplitude|intensity|colou?r|rgb|mono|gr[ae]y)(?![a-z])", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,9 @@ def find_topics(bag: Bag, settings: Settings) -> Topics:
     """Topics that `settings` name are used as they are; an empty name is looked for."""
     depth = _named(bag, settings.depth_topic, "depth", IMAGE, COMPRESSED, CLOUD) or _depth(bag)
     info = "" if bag.types[depth] == CLOUD else _named(bag, settings.info_topic, "info", INFO) or _info(bag, depth)
-    intensity = _named(bag, settings.intensity_topic, "intensity", IMAGE) or _intensity(bag, depth) if settings.geodesic else ""
+    intensity = (
+        _named(bag, settings.intensity_topic, "intensity", IMAGE) or _intensity(bag, depth) if settings.geodesic else ""
+    )
     return Topics(depth, info, intensity, tuple(_of_type(bag, *TF_TYPES)))
 
 
@@ -81,7 +87,9 @@ def _info(bag: Bag, depth: str) -> str:
     if sibling_info(depth) in _of_type(bag, INFO):
         return sibling_info(depth)
     frame = _frame(bag, depth)
-    fitting = [topic for topic in _of_type(bag, INFO) if (info := bag.first(topic)) and info.header.frame_id in ("", frame)]
+    fitting = [
+        topic for topic in _of_type(bag, INFO) if (info := bag.first(topic)) and info.header.frame_id in ("", frame)
+    ]
     closest = max((len(commonprefix([topic, depth])) for topic in fitting), default=0)
     return _only([topic for topic in fitting if len(commonprefix([topic, depth])) == closest], "info")
 

@@ -28,7 +28,9 @@ def video_writer(path: Path, mirrored: bool) -> Iterator[Writer]:
             if not video.isOpened():
                 size, shown_until = (image.shape[1], image.shape[0]), frame.stamp
                 if not video.open(str(draft), cv2.VideoWriter.fourcc(*"mp4v"), _RATE, size):
-                    raise OSError(f"OpenCV cannot write {path}. Check the folder, and that OpenCV was built with FFmpeg.")
+                    raise OSError(
+                        f"OpenCV cannot write {path}. Check the folder, and that OpenCV was built with FFmpeg."
+                    )
             if jumped(int(shown_until), frame.stamp):
                 shown_until = frame.stamp
             while shown_until <= frame.stamp + 0.5e9 / _RATE:

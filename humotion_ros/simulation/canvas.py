@@ -1,5 +1,6 @@
 """A depth renderer for boxes, cylinders, spheres and triangle meshes."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,11 @@ class Canvas:
         self.camera, self.camera_from_world = camera, inverse(world_from_camera)
         self.depth = np.full((camera.height, camera.width), FAR, np.float32)
         self.labels = np.zeros(self.depth.shape, np.int16)
+
+    def copy(self) -> "Canvas":
+        twin = copy.copy(self)
+        twin.depth, twin.labels = self.depth.copy(), self.labels.copy()
+        return twin
 
     def draw_solids(self, solids: Solids, labels: Array | int) -> None:
         matrices = self.camera_from_world @ solids.matrices

@@ -51,7 +51,10 @@ def chair(rng: Generator, seat: float | None = None) -> Solids:
 def table(rng: Generator, height: float | None = None) -> Solids:
     u = rng.uniform
     x, y, height = u(0.25, 0.45), u(0.35, 0.95), height or u(0.4, 0.95)
-    parts = [solid(BOX, (0, 0, height - 0.02), (x, y, u(0.01, 0.04))), *_legs(x - 0.04, y - 0.04, height, u(0.015, 0.04))]
+    parts = [
+        solid(BOX, (0, 0, height - 0.02), (x, y, u(0.01, 0.04))),
+        *_legs(x - 0.04, y - 0.04, height, u(0.015, 0.04)),
+    ]
     if u() < 0.3:
         parts.append(solid(BOX, (x - 0.02, 0, height * 0.6), (0.01, y, height * 0.4)))
     for _ in range(rng.integers(4)):
@@ -65,7 +68,9 @@ def sofa(rng: Generator, seat: float | None = None) -> Solids:
     seat, y, back = seat or u(0.35, 0.5), u(0.35, 1.0), u(0.35, 0.52)
     parts = [solid(BOX, (0, 0, seat / 2), (0.3, y, seat / 2)), solid(BOX, (-0.42, 0, back), (0.12, y, back))]
     parts += [solid(BOX, (-0.1, side * (y + 0.1), 0.3), (0.42, 0.1, 0.32)) for side in (-1, 1)]
-    cushions = [solid(SPHERE, (-0.3, u(-y, y), seat + 0.2), u((0.06, 0.15, 0.15), 0.25)) for _ in range(rng.integers(3))]
+    cushions = [
+        solid(SPHERE, (-0.3, u(-y, y), seat + 0.2), u((0.06, 0.15, 0.15), 0.25)) for _ in range(rng.integers(3))
+    ]
     return Solids.join(parts + cushions)
 
 

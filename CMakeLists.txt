@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.21)
+project(humotion_ros C CXX)
+include(cmake/interfaces.cmake)
+
+# rosidl installs a Python package of this name. Ours goes into the same folder, with our __init__.py for its empty one.
+find_package(ament_cmake_python REQUIRED)
+configure_file(humotion_ros/__init__.py rosidl_generator_py/${PROJECT_NAME}/__init__.py COPYONLY)
+ament_get_python_install_dir(python_folder)
+install(DIRECTORY humotion_ros/ DESTINATION ${python_folder}/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+
+foreach(node depth_camera geodesic_tracker network_tracker ik_fitter demo_camera bag_player bag_recorder)
+  configure_file(cmake/node.py.in nodes/${node} @ONLY FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/nodes/${node} DESTINATION lib/${PROJECT_NAME})
+endforeach()
+install(PROGRAMS cmake/humotion.py DESTINATION bin RENAME humotion)
+install(DIRECTORY launch config urdf DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(tests test TIMEOUT 900 WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+ament_package()

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The checkout's Python comes first, so only a change to the messages or the dependencies needs a new install.
+RUN := PYTHONPATH=$(CURDIR) $(BIN)/python
+
+.PHONY: demo test generate benchmark
+
+demo: .venv/installed
+	$(RUN) -m humotion_ros demo
+
+test: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(RUN) -m pytest
+
+generate: .venv/installed
+	$(RUN) tools/generate.py
+
+benchmark: .venv/installed
+	$(RUN) -m benchmarks.speed
+
+.venv/installed: pyproject.toml setup.py CMakeLists.txt $(wildcard cmake/* msg/* compat/*/msg/*)
+	$(PYTHON) -m venv .venv
+	rm -rf build
+	$(BIN)/pip install '.[test]'
+	touch $@

@@ -1,0 +1,4 @@
+cmake_minimum_required(VERSION 3.21)
+project(hri_msgs C CXX)
+include(../../cmake/interfaces.cmake)
+ament_package()

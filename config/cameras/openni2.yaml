@@ -1,0 +1,4 @@
+# openni2_camera
+/**:
+  ros__parameters:
+    depth_topic: /camera/depth/image_raw

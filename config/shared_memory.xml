@@ -1,0 +1,18 @@
+<?xml version="1.0"?>
+<!-- Fast DDS: a shared-memory segment that holds whole depth images. The default holds less than one. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>images</transport_id>
+      <type>SHM</type>
+      <segment_size>8388608</segment_size>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="humotion" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>images</transport_id>
+      </userTransports>
+    </rtps>
+  </participant>
+</profiles>

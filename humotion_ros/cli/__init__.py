@@ -1,0 +1,1 @@
+"""The humotion command: one module per subcommand."""

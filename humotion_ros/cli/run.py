@@ -1,0 +1,28 @@
+"""Run the node graph, as ros2 launch humotion_ros tracking.launch.py does.
+
+humotion run camera:=realsense target_frame:=odom
+"""
+
+import argparse
+import signal
+import threading
+
+from humotion_ros.nodes import graph
+from humotion_ros.nodes.runner import Runner
+from humotion_ros.settings import pairs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("arguments", nargs="*", metavar="name:=value")
+    parser.epilog = "names:\n" + "\n".join(f"  {name:20} {text}" for name, text in graph.ARGUMENTS.items())
+
+
+def execute(options: argparse.Namespace) -> int:
+    plan, stopping = graph.build(pairs(options.arguments)), threading.Event()
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: stopping.set())
+    with Runner(plan) as runner:
+        while not stopping.wait(0.2):
+            if (code := runner.poll()) is not None:
+                return code
+    return 0

@@ -1,0 +1,117 @@
+"""What every node shares: settings as parameters, diagnostics, and outliving any message."""
+
+import statistics
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+from humotion_ros.errors import InputError
+from humotion_ros.settings import Settings, parse, valid_values
+
+_PROBLEM_SECONDS = 2.5
+"""A problem that has not come back for this long is over."""
+
+
+class BaseNode(Node):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.running = True
+        given = {
+            s.name: self.parameter(s.name, s.default, s.metadata["text"], valid_values(s))
+            for s in fields(Settings)
+            if name in s.metadata["nodes"]
+        }
+        self.settings = Settings(**parse(given))
+        self._problems: dict[str, tuple[str, bytes, float]] = {}
+        self._received, self._latencies, self._costs = 0, list[float](), list[float]()
+        self._reported = self.last_input = time.monotonic()
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.every(1.0, self._report)
+
+    def parameter(self, name: str, default: Any, text: str, constraints: str = "") -> Any:
+        descriptor = ParameterDescriptor(description=text, additional_constraints=constraints)
+        descriptor.read_only = descriptor.dynamic_typing = True  # 2 will do for 2.0
+        return self.declare_parameter(name, default, descriptor).value
+
+    def every(self, seconds: float, callback: Callable[[], object]) -> Any:
+        """By the wall, so that it goes on when simulated time stands still."""
+        call = self.guarded(callback)  # rclpy counts a callback's parameters, hence the lambdas
+        return self.create_timer(seconds, lambda: call(), clock=self._steady)
+
+    def subscribe(self, kind: Any, topic: str, callback: Callable[[Any], object], qos: Any, raw: bool = False) -> Any:
+        call = self.guarded(callback)
+        return self.create_subscription(kind, topic, lambda message: call(message), qos, raw=raw)
+
+    def guarded(self, callback: Callable[..., object]) -> Callable[..., None]:
+        def call(*arguments: Any) -> None:
+            try:
+                callback(*arguments)
+            except (InputError, OSError) as error:
+                self.complain("input", str(error))
+            except Exception as error:
+                if self.complain("fault", f"A message could not be handled, and was dropped: {error!r}"):
+                    self.get_logger().error(traceback.format_exc())
+
+        return call
+
+    def complain(self, about: str, text: str, level: bytes = DiagnosticStatus.ERROR) -> bool:
+        """Put a problem in the diagnostics, and in the log unless there is already one `about` the same."""
+        new = about not in self._problems
+        if new:
+            self.get_logger().warning(text)
+        self._problems[about] = text, level, time.monotonic()
+        return new
+
+    def warn(self, about: str, text: str) -> None:
+        self.complain(about, text, DiagnosticStatus.WARN)
+
+    def received(self) -> None:
+        self._received += 1
+        self.last_input = time.monotonic()
+
+    def processed(self, stamp: int) -> None:
+        self._costs.append(time.monotonic() - self.last_input)
+        self._latencies.append((self.get_clock().now().nanoseconds - stamp) * 1e-9)
+
+    @property
+    def silence(self) -> float:
+        """Seconds since the last input."""
+        return time.monotonic() - self.last_input
+
+    def check(self) -> str:
+        """Called each second. Complain of what is missing, and return what to say if all is well."""
+        return "Running"
+
+    def stop(self) -> None:
+        self.running = False
+
+    def close(self) -> None:
+        """Last words, while ROS is still up."""
+
+    def _report(self) -> None:
+        summary, now = self.check(), time.monotonic()
+        self._problems = {about: p for about, p in self._problems.items() if now - p[2] < _PROBLEM_SECONDS}
+        seconds, self._reported = now - self._reported, now
+        values = {"received (Hz)": self._received / seconds, "processed (Hz)": len(self._costs) / seconds}
+        if self._costs:
+            values["work (ms)"] = 1000 * statistics.median(self._costs)
+            values["latency from the stamp (ms)"] = 1000 * statistics.median(self._latencies)
+        self._received, self._latencies, self._costs = 0, [], []
+        status = DiagnosticStatus(
+            level=max((level for _, level, _ in self._problems.values()), default=DiagnosticStatus.OK),
+            name=f"humotion: {self.get_fully_qualified_name()}",
+            message=" ".join(text for text, _, _ in self._problems.values()) or summary,
+            hardware_id="humotion",
+            values=[KeyValue(key=key, value=f"{value:.1f}") for key, value in values.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)

@@ -1,0 +1,36 @@
+"""A simulated depth camera that watches the built-in scene."""
+
+import time
+
+from sensor_msgs.msg import CameraInfo, Image
+
+from humotion_ros.nodes import messages, topics
+from humotion_ros.nodes.source import Source
+from humotion_ros.simulation.demo_scene import DemoScene
+
+
+class DemoCamera(Source):
+    def __init__(self) -> None:
+        super().__init__("demo_camera")
+        self._scene, self._start = DemoScene(), 0.0
+        self._scene.frame_at(0)
+        self._info = self.create_publisher(CameraInfo, self.info_topic, topics.NEWEST)
+        self._depth = self.create_publisher(Image, self.depth_topic, topics.NEWEST)
+        self._infrared = self.create_publisher(
+            Image, self.settings.intensity_topic or "/camera/ir/image_raw", topics.NEWEST
+        )
+        self.every(1 / 30, self._shoot)
+
+    def _shoot(self) -> None:
+        if not self.graph_ready:
+            return
+        self.received()
+        self._start = self._start or time.monotonic()
+        frame = self._scene.frame_at(time.monotonic() - self._start)
+        stamp = self.get_clock().now().nanoseconds
+        stamped = messages.header(stamp, frame.frame_id)
+        self._info.publish(messages.info_message(frame.camera, stamped))
+        if frame.intensity is not None and self._infrared.get_subscription_count():
+            self._infrared.publish(messages.image_message(frame.intensity, stamped))
+        self._depth.publish(messages.image_message(frame.depth, stamped))
+        self.processed(stamp)

@@ -1,0 +1,72 @@
+"""A subscription that takes its type and QoS from whoever publishes.
+
+A reliable subscriber hears nothing from a best-effort driver, and a best-effort one loses most large images
+from a reliable driver. So neither can be the default.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from humotion_ros.errors import InputError
+from humotion_ros.nodes.base import BaseNode
+
+
+def type_name(kind: Any) -> str:
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+
+
+class Follower:
+    def __init__(
+        self,
+        node: BaseNode,
+        topic: str,
+        kinds: Sequence[Any],
+        callback: Callable[[Any], object],
+        *,
+        queue: int = 1,
+        raw: bool = False,
+    ) -> None:
+        """With the default queue of one, the callback always gets the newest message."""
+        self._node, self._callback, self._queue, self._raw = node, callback, queue, raw
+        self._kinds = {type_name(kind): kind for kind in kinds}
+        try:
+            self.topic = node.resolve_topic_name(topic)
+        except (InvalidTopicNameException, RuntimeError):
+            raise InputError(f"{topic!r} is no topic name. Use letters, digits, _ and /.") from None
+        self.type = ""
+        self._offer: tuple[str, bool, bool] | None = None
+        self._subscription: Any = None
+        node.every(0.25, self._follow)
+
+    def why_silent(self) -> str:
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        if not publishers:
+            seen = self._node.get_topic_names_and_types()
+            others = [t for t, types in seen if self._kinds.keys() & types and self._node.count_publishers(t)]
+            others = [topic for topic in others if "humotion" not in topic][:8]
+            return f"Nobody publishes {self.topic}." + f" Topics that might do: {', '.join(others)}." * bool(others)
+        if not any(publisher.topic_type in self._kinds for publisher in publishers):
+            return f"{self.topic} is a {publishers[0].topic_type}, but must be one of {', '.join(self._kinds)}."
+        return f"{self.topic} has a publisher, but no message arrives."
+
+    def _follow(self) -> None:
+        publishers = [p for p in self._node.get_publishers_info_by_topic(self.topic) if p.topic_type in self._kinds]
+        if not publishers:
+            return
+        reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers)
+        latched = all(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in publishers)
+        if (offer := (min(p.topic_type for p in publishers), reliable, latched)) != self._offer:
+            if self._subscription:
+                self._node.destroy_subscription(self._subscription)
+            qos = QoSProfile(
+                depth=self._queue,
+                reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+                durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+            )
+            self._offer, self.type = offer, offer[0]
+            self._subscription = self._node.subscribe(
+                self._kinds[self.type], self.topic, self._callback, qos, self._raw
+            )

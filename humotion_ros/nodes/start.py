@@ -1,0 +1,47 @@
+"""Run one node as a process."""
+
+import signal
+import sys
+from importlib import import_module
+
+from humotion_ros.errors import InputError
+from humotion_ros.one_core import use_one_core
+
+MISCONFIGURED = 2
+"""The exit code after which starting again would not help."""
+
+
+def main(name: str) -> int:
+    """`name` is the module, and in CamelCase the class."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)  # there is nothing to tidy yet, and compiling cannot be interrupted
+    use_one_core()
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    from humotion_ros.compiled import announce_compiling
+
+    # ROS's own handlers would close the context before a node could say that nobody is tracked any more.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    logger = rclpy.logging.get_logger(name)
+    try:
+        with announce_compiling(logger.info):
+            node = getattr(import_module(f"humotion_ros.nodes.{name}"), name.title().replace("_", ""))()
+    except (InputError, OSError) as error:
+        logger.fatal(str(error))
+        return MISCONFIGURED
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: node.stop())
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while node.running:
+        executor.spin_once(timeout_sec=0.25)
+    node.close()
+    node.destroy_node()
+    rclpy.shutdown()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

@@ -1,0 +1,17 @@
+"""The graph's own topics and frames. Relative names follow a node's namespace."""
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+PEOPLE = "humotion/people"
+DESCRIPTORS = "humotion/shape_descriptors"
+FOREGROUND = "humotion/foreground"
+LANDMARKS = "humotion/landmarks"
+SKELETONS = "humotion/skeletons"
+MARKERS = "humotion/markers"
+URDF = "humotion/urdf"
+GROUND_FRAME = "humotion_ground"
+"""On the floor under the camera, with z up. Each of our /tf messages has it, which is how they are told from others."""
+
+NEWEST = QoSProfile(depth=1)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+TF_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -1,0 +1,36 @@
+"""Depth in, skeletons out. The graph and its arguments are defined in humotion_ros/nodes/graph.py."""
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from humotion_ros.nodes import graph
+from launch import LaunchContext, LaunchDescription
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    plan = graph.build({name: context.launch_configurations[name] for name in graph.ARGUMENTS})
+    return [
+        Node(
+            package=process.package,
+            executable=process.executable,
+            namespace=plan.namespace,
+            arguments=process.arguments,
+            parameters=[
+                {name: ParameterValue(value, value_type=type(value)) for name, value in process.parameters.items()}
+            ],
+            additional_env=plan.environment,
+            respawn=process.respawn,
+            respawn_delay=1.0,
+            on_exit=Shutdown() if process.ends_graph else None,
+            output="screen",
+        )
+        for process in plan.processes
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(name, default_value="", description=text) for name, text in graph.ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
