@@ -1,4 +1,7 @@
-"""What flows between the stages. Lengths are metres, stamps are nanoseconds, depth is uint16 millimetres with 0 invalid."""
+"""What flows between the stages.
+
+Lengths are metres, stamps are nanoseconds, and depth is uint16 millimetres with 0 invalid.
+"""
 
 from dataclasses import dataclass, field
 

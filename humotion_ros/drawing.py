@@ -1,5 +1,7 @@
 """Skeletons drawn over the depth image."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -15,7 +17,7 @@ _CHAINS = (
         for root, names in (("neck", ("shoulder", "elbow", "wrist", "hand")), ("body", ("hip", "knee", "ankle", "toe")))
     ),
 )
-BONES = [(POINTS.index(a), POINTS.index(b)) for chain in _CHAINS for a, b in zip(chain, chain[1:], strict=False)]
+BONES = [(POINTS.index(a), POINTS.index(b)) for chain in _CHAINS for a, b in pairwise(chain)]
 BONE_COLOURS = [{"l_": (255, 150, 30), "r_": (40, 160, 255)}.get(POINTS[b][:2], (130, 240, 110)) for _, b in BONES]
 """Red, green, blue: orange on the person's left, blue on their right."""
 

@@ -77,7 +77,7 @@ def inside_boxes(points: Array, boxes: Sequence[Array]) -> Array:
 
 
 def bounding_centre(points: Array) -> Array:
-    """The middle of the points' bounding box. A person's centre is that of their keypoints, so a cube there holds them."""
+    """The middle of the points' bounding box. A person's centre is that of their keypoints."""
     return (points.min(0) + points.max(0)) / 2
 
 

@@ -72,7 +72,8 @@ class Settings:
     background_file: str = _setting(
         "",
         _CAMERA,
-        "The file of save_background and load_background, loaded at start if it exists. Empty for $ROS_HOME/humotion/background.npz, which is not.",
+        "The file of save_background and load_background, loaded at start if it exists. "
+        "Empty for $ROS_HOME/humotion/background.npz, which is not.",
     )
     background_seconds: float = _setting(
         20.0, _CAMERA, "How long a thing that is no person stays foreground after it is put down.", within=(1.0, 3600.0)

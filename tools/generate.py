@@ -32,7 +32,8 @@ def _reference(page: str) -> str:
     tables = {
         "Argument": [f"| `{name}` | {text} |" for name, text in ARGUMENTS.items() if name not in settings],
         "Setting": [
-            f"| `{name}` | `{json.dumps(s.default)}` | {valid_values(s)} | {s.metadata['nodes'][0]} | {s.metadata['text']} |"
+            f"| `{name}` | `{json.dumps(s.default)}` | {valid_values(s)} "
+            f"| {s.metadata['nodes'][0]} | {s.metadata['text']} |"
             for name, s in settings.items()
         ],
     }

@@ -38,8 +38,11 @@ class Labelled:
     """For each end that was found, the vertices from it back to the centre."""
 
     @classmethod
-    def of(cls, graph: SurfaceGraph, centre: int, stature: float, previous: Array) -> "Labelled":
-        """`previous` has a row for each of `ENDS`, NaN where it was not found.
+    def of(
+        cls, graph: SurfaceGraph, centre: int, stature: float, previous: Array, limbs: dict[str, Array]
+    ) -> "Labelled":
+        """`previous` has a row for each of `ENDS`, NaN where it was not found. `limbs` marks the vertices
+        that optical flow says are on each.
 
         The thesis names each end after the nearest one in the previous frame (equation 6.4), so a mistake
         lasts. Here that is one cost among others that need no past, and each name is used once.
@@ -48,6 +51,9 @@ class Labelled:
         ends = [end for end in graph.extremities(distances, order, 0.06) if distances[end] > 0.2 * stature][:10]
         paths = [path_to(predecessors, end) for end in ends]
         costs = np.array([_costs(graph.points, distances, path, stature, previous) for path in paths]).reshape(-1, 5)
+        for name, inside in limbs.items():
+            for row in np.flatnonzero(inside[ends])[:1]:
+                costs[row] = np.where(np.array(ENDS) == name, np.minimum(costs[row], 1), _UNNAMED)
         pairs = zip(*linear_sum_assignment(np.minimum(costs, _UNNAMED)), strict=True)
         return cls(graph, centre, distances, {ENDS[j]: paths[i] for i, j in pairs if costs[i, j] < _UNNAMED})
 
@@ -107,7 +113,12 @@ def _costs(points: Array, distances: Array, path: Array, stature: float, previou
         bulk += length(subtract(triple(points[i]), tip)) < 0.11 * stature
     bulk *= (PATCH_PIXEL / (0.11 * stature)) ** 2
     costs = np.empty(5)
-    costs[0] = _outside(reach, 0.33, 0.52, 0.05) + (across / 0.14) ** 2 + _outside(down, -1, -0.15, 0.08)
+    costs[0] = (
+        _outside(reach, 0.33, 9, 0.05)
+        + _outside(-down, -1, 0.47, 0.04)
+        + (across / 0.14) ** 2
+        + _outside(down, -1, -0.15, 0.08)
+    )
     costs[0] += _outside(bulk, 0.65, 9, 0.2)
     for k in range(2):
         outward = (1 - 2 * k) * (0.8 * side + 0.2 * across)

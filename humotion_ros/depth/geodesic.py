@@ -8,9 +8,9 @@ import numpy as np
 from humotion_ros.body.model import LENGTHS, lengths_for
 from humotion_ros.data import Crop, Landmarks, Patch, People, Sightings, View
 from humotion_ros.depth.extremities import ENDS, Labelled
-from humotion_ros.depth.limb_maps import Flow, LimbMap, Picture
+from humotion_ros.depth.limb_maps import LimbMap, Picture
 from humotion_ros.depth.patch import PATCH_PIXEL, patch_of
-from humotion_ros.depth.surface_graph import DETOUR, SurfaceGraph
+from humotion_ros.depth.surface_graph import SurfaceGraph
 from humotion_ros.geometry import Array
 from humotion_ros.settings import Settings
 from humotion_ros.timing import Remembered
@@ -64,7 +64,7 @@ class GeodesicTracker:
         heights = graph.points @ (view.up @ patch.camera_from_patch)
         if not person.heights:
             person.stature = float(np.clip(np.ptp(heights), 0.9, 2.1))
-        labelled = Labelled.of(graph, centre, person.stature, person.ends)
+        labelled = Labelled.of(graph, centre, person.stature, person.ends, {})
         self._measure(person, labelled, heights, view, patch)
         if self.settings.optical_flow:
             behind = np.where(mask, patch.depth * np.float32(1e-3) - np.float32(crop.centre[2]), np.float32(9))
@@ -107,14 +107,26 @@ class GeodesicTracker:
     @staticmethod
     def _disambiguate(person: _Person, labelled: Labelled, picture: Picture) -> Labelled:
         """Map each limb that stands free. Carry the maps of the others along, cut them free, and look again."""
-        graph, flow, maps = labelled.graph, None, {}
+        graph, maps, known = labelled.graph, {}, {}
         for name in ENDS[1:]:
-            length = person.stature * (0.36 if name.endswith("hand") else 0.42)
-            if name in labelled.paths and length + 0.2 < labelled.distances[labelled.paths[name][0]] < length + DETOUR:
-                maps[name] = LimbMap.of(labelled.graph, labelled.paths[name][0], length, picture.depth.shape)
-            elif name in person.maps and person.picture:
-                flow = flow or Flow(person.picture, picture)
-                if carried := person.maps[name].carried(flow):
-                    maps[name], graph = carried, carried.separate(graph)
+            if fresh := _free_limb(labelled, name, person.stature, picture):
+                maps[name] = fresh
+            elif (
+                person.picture and name in person.maps and (moved := person.maps[name].carried(person.picture, picture))
+            ):
+                maps[name] = moved
+                graph, known[name] = moved.separate(graph, picture)
         person.maps, person.picture = maps, picture
-        return labelled if graph is labelled.graph else Labelled.of(graph, labelled.centre, person.stature, person.ends)
+        return Labelled.of(graph, labelled.centre, person.stature, person.ends, known) if known else labelled
+
+
+def _free_limb(labelled: Labelled, name: str, stature: float, picture: Picture) -> LimbMap | None:
+    """The map of a forearm or a shank, unless a false edge shows: its end is too near, or the map too wide.
+
+    The thesis maps whole limbs, but an upper arm nearly always touches the trunk, and such a map spills onto it.
+    """
+    length, width = stature * np.array((0.26, 0.075) if name.endswith("hand") else (0.3, 0.1))
+    if name not in labelled.paths or not 0.4 * stature < labelled.distances[labelled.paths[name][0]] < 0.8 * stature:
+        return None
+    found = LimbMap.of(labelled.graph, labelled.paths[name][0], length, picture)
+    return found if 0.3 < len(found.pixels) * PATCH_PIXEL**2 / (length * width) < 1 else None

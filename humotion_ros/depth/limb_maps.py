@@ -1,7 +1,6 @@
 """Limb maps, carried by optical flow while an arm or a leg lies against the body (thesis 6.3.4)."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from humotion_ros.depth.surface_graph import SurfaceGraph
 from humotion_ros.geometry import Array
 
-_ROOT = 0.12
+_ROOT = 0.06
 """Metres at the top of a limb where its edges to the body are real."""
 
 
@@ -22,56 +21,67 @@ class Picture:
     intensity: Array | None
 
 
-class Flow:
-    """For each pixel, where it was in the previous picture."""
-
-    def __init__(self, previous: Picture, current: Picture) -> None:
-        if current.intensity is None or previous.intensity is None:
-            images = [np.clip(160 - 250 * picture.depth, 0, 255).astype(np.uint8) for picture in (current, previous)]
-        else:
-            images = [current.intensity, previous.intensity]
-        row, column = np.indices(current.depth.shape, np.float32)
-        self._source = _estimator().calc(images[0], images[1], None) + np.dstack([column, row])
-        self.plausible = np.abs(self.carry(previous.depth, np.inf) - current.depth) < 0.12
-
-    def carry(self, image: Array, outside: float) -> Array:
-        """Equation 6.6."""
-        return cv2.remap(image, self._source, np.empty(0, np.float32), cv2.INTER_NEAREST, borderValue=outside)
+def _flow(previous: Picture, current: Picture, pixels: Array) -> Array:
+    """Where the pixels (rows and columns) have gone, by Lucas and Kanade's method."""
+    if previous.intensity is not None and current.intensity is not None:
+        images = [previous.intensity, current.intensity]
+    else:
+        images = [cv2.convertScaleAbs(np.minimum(p.depth, 0.4) - 0.4, alpha=300) for p in (previous, current)]
+    start = np.ascontiguousarray(pixels[:, ::-1], np.float32)
+    end, found, _ = cv2.calcOpticalFlowPyrLK(*images, start, None, winSize=(7, 7), maxLevel=1)
+    return np.where(found, end, start)[:, ::-1]
 
 
-@cache
-def _estimator() -> cv2.DISOpticalFlow:
-    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    estimator.setFinestScale(0)
-    estimator.setGradientDescentIterations(6)
-    return estimator
+def _rigid_motion(start: Array, end: Array) -> tuple[complex, complex]:
+    """The turn and shift, as complex numbers, that most of the points agree on."""
+    a, b, weights = start @ (1, 1j), end @ (1, 1j), np.ones(len(start))
+    for _ in range(3):
+        mean_a, mean_b = weights @ a / weights.sum(), weights @ b / weights.sum()
+        turn = np.exp(1j * np.angle(weights @ ((b - mean_b) * (a - mean_a).conj())))
+        weights = 1 / (0.1 + np.abs(turn * (a - mean_a) + mean_b - b) ** 2)
+    return turn, mean_b - turn * mean_a
 
 
 @dataclass(frozen=True)
 class LimbMap:
+    """Kept as points between pixels: an image warped again and again would lose slow movement, and wear away."""
+
+    pixels: Array
+    """Row and column."""
+    depths: Array
     from_end: Array
-    """For each pixel on the limb, its distance from the hand or foot. Infinite elsewhere."""
-    length: float
-    first_area: int
+    """Each point's distance from the hand or foot, when the map was made."""
 
     @classmethod
-    def of(cls, graph: SurfaceGraph, end: int, length: float, shape: tuple[int, ...]) -> "LimbMap":
+    def of(cls, graph: SurfaceGraph, end: int, length: float, picture: Picture) -> "LimbMap":
         """Equation 6.5."""
         distances, _, reached = graph.distances_from(end, length)
-        image = np.full(shape, np.inf, np.float32)
-        image[graph.pixels] = distances
-        return cls(image, length, len(reached))
+        row, column = graph.pixels[0][reached], graph.pixels[1][reached]
+        return cls(np.column_stack([row, column]), picture.depth[row, column], distances[reached])
 
-    def carried(self, flow: Flow) -> "LimbMap | None":
-        """None once too little of it is left, or it has spread over the body."""
-        image = np.where(flow.plausible, flow.carry(self.from_end, np.inf), np.float32(np.inf))
-        whole = cv2.medianBlur(np.isfinite(image).view(np.uint8), 3).view(bool)
-        filled = np.where(np.isfinite(image), image, cv2.erode(image, np.ones((3, 3), np.uint8)))
-        if not 0.4 < np.count_nonzero(whole) / self.first_area < 1.6:
+    def carried(self, previous: Picture, current: Picture) -> "LimbMap | None":
+        """Equation 6.6. The limb is one bone, so the flow is smoothed to one rigid motion.
+
+        None once much of the map lands on another surface.
+        """
+        probes = self.pixels[:: max(len(self.pixels) // 12, 1)]
+        turn, shift = _rigid_motion(probes, _flow(previous, current, probes))
+        moved = turn * (self.pixels @ (1, 1j)) + shift
+        pixels = np.column_stack([moved.real, moved.imag]).clip(0, np.array(current.depth.shape) - 1)
+        depths = current.depth[_whole(pixels)]
+        landed = np.abs(depths - self.depths) < 0.1
+        if landed.mean() < 0.6:
             return None
-        return LimbMap(np.where(whole, filled, np.float32(np.inf)), self.length, self.first_area)
+        return LimbMap(pixels, np.where(landed, depths, self.depths), self.from_end)
 
-    def separate(self, graph: SurfaceGraph) -> SurfaceGraph:
-        from_end = self.from_end[graph.pixels]
-        inside = from_end < self.length
-        return graph.cut(inside, inside & (from_end > min(self.length, from_end.max(where=inside, initial=0)) - _ROOT))
+    def separate(self, graph: SurfaceGraph, picture: Picture) -> tuple[SurfaceGraph, Array]:
+        """The graph with the limb cut free, except at its root; and which vertices are on it."""
+        limb, root = np.zeros((2, *picture.depth.shape), np.uint8)
+        limb[_whole(self.pixels)] = 1
+        root[_whole(self.pixels[self.from_end > self.from_end.max() - _ROOT])] = 1
+        inside = cv2.morphologyEx(limb, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))[graph.pixels] > 0
+        return graph.cut(inside, root[graph.pixels] > 0), inside
+
+
+def _whole(pixels: Array) -> tuple[Array, ...]:
+    return tuple(np.rint(pixels).astype(int).T)

@@ -38,7 +38,7 @@ class Subtractor:
     def save(self) -> None:
         if self.background is None:
             raise InputError(
-                "No background has been learned yet. Only the geodesic method learns one, from images that show the room."
+                "No background is learned yet. Only the geodesic method learns one, from images of the room."
             )
         self.background.save(self.path)
 

@@ -12,10 +12,8 @@ from humotion_ros.compiled import kernel
 from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array, looking_along
 
-KEYPOINTS = (
-    *(f"{side}_{name}" for side in "lr" for name in ["shoulder", "elbow", "wrist", "hand", "hip", "knee", "ankle", "toe"]),
-    *["spine", "neck", "head", "nose"],
-)
+_SIDE = ("shoulder", "elbow", "wrist", "hand", "hip", "knee", "ankle", "toe")
+KEYPOINTS = (*(f"{side}_{name}" for side in "lr" for name in _SIDE), "spine", "neck", "head", "nose")
 """The pose network's outputs, in order."""
 
 PERSON_PIXELS = 96

@@ -10,7 +10,7 @@ from humotion_ros.triples import triple
 
 # For each of model.LENGTHS, the pairs of links that measure it, and the share of their distance that it is.
 _RULERS = (
-    ((("body", "neck"),) * 2, 1.01),
+    ((("body", "neck"),) * 2, 1.005),
     ((("neck", "head"),) * 2, 1.0),
     ((("l_shoulder", "r_shoulder"),) * 2, 0.51),
     ((("l_shoulder", "l_elbow"), ("r_shoulder", "r_elbow")), 1.0),

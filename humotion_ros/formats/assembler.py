@@ -1,4 +1,4 @@
-"""Join a depth message to its camera_info, its intensity image and the camera's pose. Bags and the live node share it."""
+"""Join a depth message to its camera_info, its intensity image and the camera's pose, live or from a bag."""
 
 from collections import deque
 from typing import Any

@@ -51,9 +51,9 @@ class Bag:
         if not path.exists():
             raise InputError("There is no such file or folder.")
         self._files = storage_files(path)
-        if path.is_dir() and len(self._files) > 1 and not (path / "metadata.yaml").exists():
-            if len({re.sub(r"_\d+$", "", file.stem) for file in self._files}) > 1:
-                raise InputError(f"{path} holds several recordings. Name them one by one, as in {path}/*.")
+        stems = {re.sub(r"_\d+$", "", file.stem) for file in self._files}
+        if len(stems) > 1 and not (path / "metadata.yaml").exists():
+            raise InputError(f"{path} holds several recordings. Name them one by one, as in {path}/*.")
         self.ros1 = any(file.suffix.lower() == ".bag" for file in self._files)
         self._indexed = True
         try:

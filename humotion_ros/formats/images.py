@@ -162,8 +162,7 @@ def camera_of(info: Any, width: int, height: int, rectified: bool = False) -> Ca
         )
     model = "" if rectified or not k[0] or not d.any() else info.distortion_model.lower()
     if model and (
-        ("brown" not in model
-        and model not in ("plumb_bob", "rational_polynomial", "equidistant"))
+        ("brown" not in model and model not in ("plumb_bob", "rational_polynomial", "equidistant"))
         or len(d) not in (4, 5, 8, 12, 14)
     ):
         raise InputError(

@@ -78,7 +78,8 @@ class _BagRecording(Recording):
         self._intrinsics, self.length = intrinsics, bag.counts[self._topics.depth]
         if not (self._topics.info or intrinsics or bag.types[self._topics.depth] == CLOUD):
             raise InputError(
-                f"It has no camera_info for {self._topics.depth}. Name it with --info-topic, or give --intrinsics FX FY CX CY."
+                f"It has no camera_info for {self._topics.depth}. "
+                "Name it with --info-topic, or give --intrinsics FX FY CX CY."
             )
 
     def _frames(self) -> Iterator[DepthFrame]:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from humotion_ros.errors import InputError
 from humotion_ros.formats.bags import TF_TYPES, Bag
@@ -90,15 +89,12 @@ def _info(bag: Bag, depth: str) -> str:
     fitting = [
         topic for topic in _of_type(bag, INFO) if (info := bag.first(topic)) and info.header.frame_id in ("", frame)
     ]
-    closest = max((len(commonprefix([topic, depth])) for topic in fitting), default=0)
-    return _only([topic for topic in fitting if len(commonprefix([topic, depth])) == closest], "info")
+    shared = {topic: len(set(topic.split("/")) & set(depth.split("/"))) for topic in fitting}
+    return _only([topic for topic in fitting if shared[topic] == max(shared.values())], "info")
 
 
 def _intensity(bag: Bag, depth: str) -> str:
     """Only an image in the depth's frame can be registered to it."""
-    frame, found = _frame(bag, depth), []
-    for topic in _of_type(bag, IMAGE):
-        if "depth" not in topic.lower() and _INTENSITY_NAME.search(topic) and (first := bag.first(topic)):
-            if topic != depth and first.encoding in INTENSITY_ENCODINGS and first.header.frame_id == frame:
-                found.append(topic)
-    return _only(found, "intensity")
+    named = [t for t in _of_type(bag, IMAGE) if t != depth and "depth" not in t.lower() and _INTENSITY_NAME.search(t)]
+    usable = [topic for topic in named if getattr(bag.first(topic), "encoding", "") in INTENSITY_ENCODINGS]
+    return _only([topic for topic in usable if _frame(bag, topic) == _frame(bag, depth)], "intensity")

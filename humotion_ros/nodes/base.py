@@ -1,5 +1,6 @@
 """What every node shares: settings as parameters, diagnostics, and outliving any message."""
 
+import re
 import statistics
 import time
 import traceback
@@ -17,6 +18,7 @@ from humotion_ros.settings import Settings, parse, valid_values
 
 _PROBLEM_SECONDS = 2.5
 """A problem that has not come back for this long is over."""
+_MOST_PROBLEMS = 8
 
 
 class BaseNode(Node):
@@ -55,7 +57,7 @@ class BaseNode(Node):
             try:
                 callback(*arguments)
             except (InputError, OSError) as error:
-                self.complain("input", str(error))
+                self.complain(re.sub(r"\d+", "", str(error)), str(error))
             except Exception as error:
                 if self.complain("fault", f"A message could not be handled, and was dropped: {error!r}"):
                     self.get_logger().error(traceback.format_exc())
@@ -65,6 +67,8 @@ class BaseNode(Node):
     def complain(self, about: str, text: str, level: bytes = DiagnosticStatus.ERROR) -> bool:
         """Put a problem in the diagnostics, and in the log unless there is already one `about` the same."""
         new = about not in self._problems
+        if new and len(self._problems) >= _MOST_PROBLEMS:
+            return False
         if new:
             self.get_logger().warning(text)
         self._problems[about] = text, level, time.monotonic()

@@ -48,13 +48,12 @@ def photograph_demo(depth_topic: str, info_topic: str, alive: Callable[[], bool]
                 listening = True
             while len(images) > 30:
                 images.popitem(last=False)
-            if answers and (stamp := nanoseconds((answer := answers[-1]).header.stamp)) in images:
-                if answer.skeletons and (stamp - nanoseconds(infos[0].header.stamp)) * 1e-9 > _MOMENTS[len(pictures)]:
-                    depth = depth_of(images[stamp])
-                    view = View(
-                        stamp, "", camera_of(infos[0], depth.shape[1], depth.shape[0]), Placement(), IMAGE_UP, 0
-                    )
-                    pictures.append(draw(depth, Skeletons(view, [_skeleton(s) for s in answer.skeletons]), 480))
+            if not answers or (stamp := nanoseconds((answer := answers[-1]).header.stamp)) not in images:
+                continue
+            if answer.skeletons and (stamp - nanoseconds(infos[0].header.stamp)) * 1e-9 > _MOMENTS[len(pictures)]:
+                depth = depth_of(images[stamp])
+                view = View(stamp, "", camera_of(infos[0], depth.shape[1], depth.shape[0]), Placement(), IMAGE_UP, 0)
+                pictures.append(draw(depth, Skeletons(view, [_skeleton(s) for s in answer.skeletons]), 480))
     finally:
         node.destroy_node()
         rclpy.shutdown()

@@ -1,4 +1,4 @@
-"""The built-in scene: someone walks into a room, holds a T-pose, waves, touches their chest, squats, reaches up and leaves."""
+"""The built-in scene: someone walks in, holds a T-pose, waves, touches their chest, squats, reaches up and leaves."""
 
 from functools import cached_property
 
@@ -49,8 +49,8 @@ def posed(left: Arm = _DOWN, right: Arm = _DOWN, squat: float = 0.0) -> Array:
 class Mannequin:
     """The URDF's solids, in any pose."""
 
-    def __init__(self, stature: float = 1.74) -> None:
-        self.lengths = lengths_for(stature)
+    def __init__(self, lengths: Array | None = None) -> None:
+        self.lengths = lengths_for(1.74) if lengths is None else lengths
         primitives = shape.primitives(self.lengths)
         self._links, self._kinds = np.array([(p.link, _KINDS[p.kind]) for p in primitives]).T.copy()
         self._local = np.array([p.pose @ np.diag([*p.half_size, 1]) for p in primitives])

@@ -1,0 +1,50 @@
+import os
+
+from humotion_ros.one_core import use_one_core
+
+use_one_core()
+# Before anything starts DDS: talk only to this machine, in a domain of this run's own.
+os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(20 + os.getpid() % 70))
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+os.environ.pop("ROS_STATIC_PEERS", None)
+
+import tarfile  # noqa: E402
+from pathlib import Path  # noqa: E402
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+from humotion_ros.simulation.demo_scene import DemoScene  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def scene():
+    return DemoScene()
+
+
+@pytest.fixture(scope="session")
+def demo_frames(scene):
+    """The first 13 seconds, at 30 Hz."""
+    return [scene.frame_at(i / 30) for i in range(390)]
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.exists():
+        pytest.skip("the public recordings in ../shared/data are not part of the project")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def driver_bags(shared_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("samples")
+    with tarfile.open(shared_data / "samples.tar.xz") as archive:
+        for member in archive:
+            if member.name.endswith(".bag"):
+                (folder / Path(member.name).name).write_bytes(archive.extractfile(member).read())
+    return folder

@@ -1,0 +1,125 @@
+"""The real processes, and a node that plays the camera and the robot around them."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, Image
+from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
+
+from humotion_ros import msg
+from humotion_ros.nodes import messages
+from humotion_ros.transforms import TransformHistory
+
+FRAME = "optical"
+_domains = itertools.count(int(os.environ["ROS_DOMAIN_ID"]))
+
+
+class Robot:
+    def __init__(self, context, process, log):
+        self.node, self.process, self._log = rclpy.create_node("robot", context=context), process, log
+        self._executor = SingleThreadedExecutor(context=context)
+        self._executor.add_node(self.node)
+        self.heard, self.tf, self.stamp = defaultdict(list), TransformHistory(), 1000 * 10**9
+        self.node.create_subscription(TFMessage, "/tf", lambda m: self.tf.add(m.transforms, static=False), 100)
+        self.listen(DiagnosticArray, "/diagnostics")
+        self.listen(msg.Skeletons, "/humotion/skeletons")
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    @property
+    def skeletons(self):
+        return self.heard["/humotion/skeletons"]
+
+    def listen(self, kind, topic, qos=50):
+        self.node.create_subscription(kind, topic, self.heard[topic].append, qos)
+        return self.heard[topic]
+
+    def spin(self, seconds, done=lambda: False):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end and not done():
+            self._executor.spin_once(timeout_sec=0.01)
+        return done()
+
+    def until(self, done, meanwhile=lambda: None, seconds=240):
+        """The limit is long enough for a first compile on a busy machine. It is no measure of speed."""
+        end = time.monotonic() + seconds
+        while not self.spin(0.05, done):
+            assert time.monotonic() < end, self.log
+            meanwhile()
+
+    def diagnosed(self, text):
+        return any(text in status.message for array in self.heard["/diagnostics"] for status in array.status)
+
+    def become_camera(self, qos=qos_profile_sensor_data):
+        self.depth = self.node.create_publisher(Image, "/camera/depth/image_raw", qos)
+        self.info = self.node.create_publisher(CameraInfo, "/camera/depth/camera_info", qos)
+
+    def send(self, frame, info=True, **changes):
+        self.stamp += 33_333_333
+        stamped = messages.header(self.stamp, FRAME)
+        if info:
+            self.info.publish(messages.info_message(frame.camera, stamped))
+        image = messages.image_message(frame.depth, stamped)
+        for name, value in changes.items():
+            setattr(image, name, value)
+        self.depth.publish(image)
+
+    def show(self, frame, people, times=1):
+        """Send the frame until that many answers in a row hold that many people."""
+        self.skeletons.clear()
+        self.until(
+            lambda: [len(m.skeletons) for m in self.skeletons[-times:]] == [people] * times, lambda: self.send(frame)
+        )
+        return self.skeletons[-1]
+
+    def place(self, link, answer, frame=FRAME):
+        query = (frame, f"{link}_{answer.skeletons[0].id}", messages.nanoseconds(answer.header.stamp))
+        self.until(lambda: self.tf.lookup(*query) is not None, seconds=10)
+        return np.array(self.tf.lookup(*query)[:3, 3])
+
+    def call(self, service):
+        client = self.node.create_client(Trigger, f"/humotion/{service}")
+        self.until(client.service_is_ready)
+        self.spin(0.3)  # for the way back to be discovered too
+        future = client.call_async(Trigger.Request())
+        self.until(future.done, seconds=20)
+        return future.result()
+
+    def interrupt(self):
+        """As Ctrl-C does: to the whole process group."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        self.until(lambda: self.process.poll() is not None, seconds=30)
+
+
+@contextmanager
+def running(folder, *arguments):
+    domain, log, context = next(_domains), folder / f"log{time.monotonic_ns()}.txt", rclpy.Context()
+    environment = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_HOME": str(folder)}
+    command = [sys.executable, "-m", "humotion_ros", "run", "rviz:=false", *arguments]
+    with log.open("w") as file:
+        process = subprocess.Popen(command, env=environment, stdout=file, stderr=file, start_new_session=True)
+    rclpy.init(context=context, domain_id=domain)
+    robot = Robot(context, process, log)
+    try:
+        yield robot
+    finally:
+        if process.poll() is None:
+            robot.interrupt()
+        robot.node.destroy_node()
+        context.shutdown()
+    assert process.returncode == 0 and "Traceback" not in robot.log and "Starting it again" not in robot.log, robot.log
+    assert subprocess.run(["pgrep", "-g", str(process.pid)], capture_output=True).returncode == 1

@@ -1,0 +1,73 @@
+import runpy
+from pathlib import Path
+
+import pytest
+import yaml
+
+from humotion_ros import InputError, Settings
+from humotion_ros.nodes import graph
+
+ROOT = Path(__file__).parents[1]
+
+
+def build(**arguments):
+    return {process.executable: process.parameters for process in graph.build({"rviz": "false", **arguments}).processes}
+
+
+def test_generated_files_are_current():
+    for path, text in runpy.run_path(ROOT / "tools/generate.py")["generated"]().items():
+        assert path.read_text() == text, f"{path} is out of date: run make generate"
+
+
+def test_method_picks_the_tracker():
+    assert list(build()) == ["depth_camera", "network_tracker", "ik_fitter"]
+    assert list(build(method="geodesic", demo="True")) == [
+        "depth_camera",
+        "geodesic_tracker",
+        "ik_fitter",
+        "demo_camera",
+    ]
+
+
+def test_arguments_override_the_users_file_which_overrides_the_preset(tmp_path):
+    config = tmp_path / "mine.yaml"
+    config.write_text("/**:\n  ros__parameters: {depth_topic: '', rectified: false, max_range: 4, max_people: 2}\n")
+    camera = build(camera="realsense", config=str(config), max_people="3")["depth_camera"]
+    assert camera["depth_topic"] == "/camera/camera/depth/image_rect_raw"
+    assert (camera["rectified"], camera["max_range"], camera["max_people"]) == (False, 4.0, 3)
+
+
+@pytest.mark.parametrize("preset", ["azure_kinect", "depthai", "openni2", "orbbec", "realsense", "zed"])
+def test_presets_name_a_depth_topic(preset):
+    assert build(camera=preset)["depth_camera"]["depth_topic"].startswith("/")
+
+
+def test_camera_info_is_the_sibling_even_of_a_compressed_topic():
+    assert Settings(depth_topic="/a/depth/image/compressedDepth").live_topics[1] == "/a/depth/camera_info"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ({"metod": "auto"}, "Choose from .*method"),
+        ({"method": "magic"}, "auto, network, geodesic"),
+        ({"camera": "kinect"}, "azure_kinect"),
+        ({"max_range": "far"}, "must be a number"),
+        ({"max_range": "nan"}, "from 1.0 to 20.0"),
+        ({"demo": "maybe"}, "true or false"),
+        ({"body_id": "a/b"}, "letters and digits"),
+        ({"exclude": "arm 0 0 0 1 1"}, "SIZE_Z"),
+        ({"exclude": "arm 0 0 0 1 1 0"}, "SIZE_Z"),
+        ({"bag": "/no/such/bag"}, "no such file"),
+        ({"record": str(ROOT)}, "never written over"),
+        ({"config": str(ROOT / "config/tracking.rviz")}, "ros__parameters"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, remedy):
+    with pytest.raises(InputError, match=remedy):
+        build(**arguments)
+
+
+def test_rviz_needs_only_stock_plugins():
+    displays = yaml.safe_load((ROOT / "config/tracking.rviz").read_text())["Visualization Manager"]["Displays"]
+    assert {display["Class"].partition("/")[0] for display in displays} == {"rviz_default_plugins"}
