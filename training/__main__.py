@@ -22,6 +22,8 @@ from training.optimiser import optimisers
 from training.scenes import Stage
 
 WEIGHTS = Path(__file__).parents[1] / "humotion_ros" / "weights"
+STATES = Path(__file__).parent / "states"
+"""The shipped networks before export folded their normalisation away, to train further from."""
 
 
 class Rendered(IterableDataset):
@@ -62,13 +64,19 @@ def export(network: torch.nn.Module, path: Path) -> None:
         )
 
 
+def save_state(network: torch.nn.Module, path: Path) -> None:
+    state = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+    with replacing(path) as draft:
+        np.savez_compressed(draft, **{name: v.astype(np.float16) if v.ndim > 1 else v for name, v in state.items()})
+
+
 def prepare(run: Path, motions: Path) -> None:
     steps = {"poses": lambda: poses.build(motions), "bodies": lambda: bodies.build(600, np.random.default_rng(0))}
     for name, build in steps.items():
         if not (run / f"{name}.npz").exists():
             print(f"Preparing {name}", flush=True)
             with replacing(run / f"{name}.npz") as draft:
-                np.savez(draft, **build())
+                np.savez(draft, allow_pickle=False, **build())
 
 
 def main() -> None:
@@ -79,6 +87,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=120, help="in all; the rate falls to zero by then")
     parser.add_argument("--run", type=Path, default=Path(__file__).parent / "runs", help="for checkpoints")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
+    parser.add_argument("--from-shipped", action="store_true", help="start from the shipped weights, not from noise")
     parser.add_argument("--rate", type=float, default=4e-3)
     parser.add_argument("--batch", type=int, default=256 if gpu else 64)
     parser.add_argument("--workers", type=int, default=torch.get_num_threads() - 1 if gpu else 0, help="to render")
@@ -95,6 +104,10 @@ def main() -> None:
         seconds, seen = stored["seconds"], stored["seen"]
         for holder, state in zip([network, *steppers], stored["states"], strict=True):
             holder.load_state_dict(state)
+    elif options.from_shipped:
+        with np.load(STATES / f"{options.network}.npz") as shipped:
+            network.load_state_dict({name: torch.from_numpy(values) for name, values in shipped.items()})
+        seen = 1  # any other seed than the first run's, whose scenes it has seen
 
     data = Rendered(options.network, options.run, seen)
     loader = iter(DataLoader(data, options.batch // (1 + posing), num_workers=options.workers))
@@ -106,7 +119,7 @@ def main() -> None:
         batch["image"] = batch["image"].contiguous(memory_format=torch.channels_last)
         losses = network.losses(batch)
         network.zero_grad()
-        sum(value for name, value in losses.items() if not name.startswith("_")).backward()
+        torch.stack([value for name, value in losses.items() if not name.startswith("_")]).sum().backward()
         if torch.nn.utils.clip_grad_norm_(network.parameters(), 5).isfinite():
             for stepper in steppers:
                 stepper.param_groups[0]["lr"] = options.rate * max(min(seen / 4000, left / 0.8, 1), 0)
@@ -122,6 +135,8 @@ def main() -> None:
             saved, history = seconds, []
         if left <= 0:
             break
+    if options.out == WEIGHTS:
+        save_state(network, STATES / f"{options.network}.npz")
 
 
 if __name__ == "__main__":

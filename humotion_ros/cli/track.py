@@ -73,7 +73,7 @@ def _track(path: Path, stem: Path, settings: Settings, options: argparse.Namespa
     from humotion_ros.tracker import Tracker
 
     recording = open_recording(path, settings, options.intrinsics and tuple(options.intrinsics), options.rate)
-    tracker, ids, count, waiting = Tracker(settings), set(), 0, ""
+    tracker, ids, count, waiting = Tracker(settings), set[str](), 0, ""
     with ExitStack() as stack:
         stack.enter_context(announce_compiling(lambda text: tqdm.write(text, sys.stderr)))
         writers = [stack.enter_context(_writer(kind, stem, settings)) for kind in set(options.format)]

@@ -39,12 +39,13 @@ class Tracks:
             track.missing, track.match = track.missing + seconds, None
         free = set(range(len(centres)))
         if self.tracks and free:
-            gates = np.array([[min(0.6 + 1.5 * track.missing, 1.4)] for track in self.tracks])
+            gates = np.array([[min(0.35 + 2 * seconds + 0.5 * track.missing, 1.4)] for track in self.tracks])
             distances = np.linalg.norm(np.array([track.centre for track in self.tracks])[:, None] - centres, axis=2)
             # Whoever was just seen, and has been for a while, has the first claim.
             doubt = np.array([[0.3 * min(t.missing - seconds, 0.6) + 0.3 * (not t.established)] for t in self.tracks])
-            gain = np.where(distances < gates, 2 - distances - doubt - 0.2 * ~sure, 0)
-            for row, column in zip(*linear_sum_assignment(gain, maximize=True), strict=True):
+            # A match is worth little near its gate, so that two poor ones never outbid one good one.
+            gain = (1 - distances / gates) * (1 - doubt) * np.where(sure, 1, 0.7)
+            for row, column in zip(*linear_sum_assignment(gain.clip(0), maximize=True), strict=True):
                 if gain[row, column] > 0:
                     self._correct(self.tracks[row], centres[column])
                     self.tracks[row].match = column
@@ -61,5 +62,7 @@ class Tracks:
         """An alpha-beta filter with gains set by the time that has passed."""
         miss, gain = centre - track.centre, 1 - np.exp(-track.missing / 0.1)
         track.centre = track.centre + max(gain, 1 / (track.hits + 1)) * miss
-        track.velocity = (track.velocity + 0.35 * gain**2 * miss / track.missing).clip(-3, 3)
+        track.velocity = (
+            track.velocity + max(0.35 * gain**2, 0.5 / (track.hits + 2) ** 1.3) * miss / max(track.missing, 1 / 30)
+        ).clip(-3, 3)
         track.hits, track.missing = track.hits + 1, 0.0

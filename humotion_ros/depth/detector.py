@@ -124,7 +124,7 @@ def _near_cells(depth_mm: Array, pixels: Array, depths: Array, radius: int) -> A
     """The pixels beside a cell, at about its depth."""
     mask = np.zeros(depth_mm.shape, np.bool_)
     for i in range(len(pixels)):
-        for row in range(max(pixels[i, 1] - radius, 0), min(pixels[i, 1] + radius + 1, mask.shape[0])):
-            for column in range(max(pixels[i, 0] - radius, 0), min(pixels[i, 0] + radius + 1, mask.shape[1])):
+        for row in range(max(pixels[i, 1] - radius, 0), min(pixels[i, 1] + radius + 1, depth_mm.shape[0])):
+            for column in range(max(pixels[i, 0] - radius, 0), min(pixels[i, 0] + radius + 1, depth_mm.shape[1])):
                 mask[row, column] |= abs(depth_mm[row, column] - depths[i]) < 140
     return mask

@@ -1,10 +1,11 @@
 """The network tracker: 20 keypoints on anyone, in any pose."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from humotion_ros.data import Crop, Landmarks, People, Sightings, View
+from humotion_ros.data import Crop, Landmarks, People, Sightings
 from humotion_ros.depth.inference import session
 from humotion_ros.depth.views import KEYPOINTS, PersonView
 from humotion_ros.geometry import Array, bounding_centre, inverse, transform
@@ -30,6 +31,9 @@ class _Person:
     sure_frames: int = 0
     doubts: int = 0
     """Frames in a row in which the network saw nobody."""
+
+    age: float = 0.0
+    """Seconds since the previous image. From a slow camera, two looks confirm someone."""
 
     @property
     def confirmed(self) -> bool:
@@ -61,6 +65,7 @@ class NetworkTracker:
         for crop in people.crops:
             person, age = self._people.get(crop.track, view.stamp)
             states[crop.track] = person = person or _Person()
+            person.age = age
             if age > 0.5:
                 person.points = None
             self._people.put(crop.track, view.stamp, person)
@@ -68,19 +73,20 @@ class NetworkTracker:
         found = []
         # Where two tracks land on one person, the first in this order keeps them.
         for crop in sorted(people.crops, key=lambda c: (not states[c.track].confirmed, not c.score, c.track)):
-            if estimate := self._track(states[crop.track], crop, view, taken):
+            if estimate := self._track(states[crop.track], crop, people, taken):
                 insets = np.zeros(len(KEYPOINTS))
                 found.append(Landmarks(crop.track, KEYPOINTS, estimate.points, estimate.errors, insets, estimate.seen))
         self.waiting = "the pose network sees no person where the detector does" if people.crops and not taken else ""
         return Sightings(view, sorted(found, key=lambda landmarks: landmarks.track))
 
-    def _track(self, person: _Person, crop: Crop, view: View, taken: list[Array]) -> _Estimate | None:
+    def _track(self, person: _Person, crop: Crop, people: People, taken: list[Array]) -> _Estimate | None:
+        view = people.view
         if not person.confirmed and (not crop.score or (person.doubts > 5 and person.doubts % 5)):
             person.doubts += 1  # most likely furniture: look again only now and then
             return None
         hint = None if person.points is None else transform(inverse(view.placement.from_camera), person.points)
         centre = crop.centre
-        if hint is not None and np.linalg.norm(bounding_centre(hint) - centre) < (0.45 if crop.score else 0.9):
+        if hint is not None and np.linalg.norm(bounding_centre(hint) - centre) < (0.35 if crop.score else 0.6):
             centre = bounding_centre(hint)
         else:
             hint = None
@@ -88,11 +94,15 @@ class NetworkTracker:
         trunk = estimate.points[_TRUNK]
         duplicate = any(np.linalg.norm(trunk - other, axis=1).mean() < 0.25 for other in taken)
         needed = 0.5 if person.confirmed and crop.score else self.settings.person_threshold
-        if duplicate or estimate.present < needed or estimate.seen.sum() < 3:
+        # The network answers for whoever is in its cube. If they are hidden, that is a neighbour or a guess.
+        away = {other.track: math.dist(bounding_centre(estimate.points), other.centre) for other in people.crops}
+        strayed = away[crop.track] > min(0.6, max(min(away.values()), 0.25))
+        vague = np.sort(estimate.errors)[4] > (0.15 if person.confirmed and crop.score else 0.09)
+        if duplicate or strayed or vague or estimate.present < needed or estimate.seen.sum() < 3:
             person.points, person.doubts = None, person.doubts + 1
             person.sure_frames *= person.confirmed
             return None
         taken.append(trunk)
         person.points = transform(view.placement.from_camera, estimate.points)
-        person.sure_frames, person.doubts = person.sure_frames + 1, 0
+        person.sure_frames, person.doubts = person.sure_frames + 1 + (person.sure_frames and person.age > 0.15), 0
         return estimate if person.confirmed else None

@@ -29,7 +29,7 @@ class SurfaceGraph:
         """Equation 6.1."""
         row, column = np.nonzero(mask)
         points = camera.unproject(column, row, depth_mm[row, column] * 1e-3)
-        return cls(points, (row, column), *_edges(points, row, column, *mask.shape, edge_length))
+        return cls(points, (row, column), *_edges(points, row, column, camera.height, camera.width, edge_length))
 
     def cut(self, inside: Array, spared: Array) -> "SurfaceGraph":
         """Without the edges that leave a set of vertices (equation 6.7), except those at a `spared` vertex."""

@@ -120,7 +120,7 @@ def fit_surface(
 def _add_points(systems: Array, frames: Array, placed: Array, points: Array) -> None:
     table = gaps(placed, points)
     for i in range(len(points)):
-        p, point = np.argmin(table[i]), triple(points[i])
+        p, point = int(np.argmin(table[i])), triple(points[i])
         centre, radius = core(placed, p, point)
         normal, sight = normalised(subtract(point, centre)), normalised(point)
         normal = stepped(normal, sight, -2 * max(dot(normal, sight), 0.0))  # to the side that faces the camera

@@ -50,8 +50,8 @@ def millimetres(depth: Array, unit: float = 0.001) -> Array:
             "The image has 8 bits, so it is a picture of depth and not depth. Use the 16-bit or float one."
         )
     if depth.dtype.kind == "u" and depth.dtype.itemsize == 2 and unit == 0.001:
-        return np.require(depth, np.uint16, "CWA")
-    return _rounded(np.require(depth, np.float32, "CWA"), 1000.0 if depth.dtype.kind == "f" else 1000 * unit)
+        return np.require(depth, np.uint16, ["C", "W", "A"])
+    return _rounded(np.require(depth, np.float32, ["C", "W", "A"]), 1000.0 if depth.dtype.kind == "f" else 1000 * unit)
 
 
 @kernel
@@ -116,7 +116,7 @@ def intensity_of(message: Any) -> Array:
     kind, channels = INTENSITY_ENCODINGS[message.encoding]
     image = _strided(message, kind, message.step, int(kind[1]) * channels, offset=int(channels > 1))  # green
     if kind == "u1":
-        return np.require(image, np.uint8, "CW")
+        return np.require(image, np.uint8, ["C", "W"])
     return cv2.convertScaleAbs(image.astype(np.uint16), alpha=64 / max(float(image[::8, ::8].mean()), 1))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from tf2_msgs.msg import TFMessage
 
-from humotion_ros import msg
+import humotion_ros.msg as msg
 from humotion_ros.nodes import topics
 from humotion_ros.nodes.bag_output import BagFile
 from humotion_ros.nodes.base import BaseNode

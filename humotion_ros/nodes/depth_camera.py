@@ -1,5 +1,6 @@
 """Depth images in; a crop, a shape descriptor and the points of each person out."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_srvs.srv import Trigger
 
-from humotion_ros import msg
+import humotion_ros.msg as msg
 from humotion_ros.data import People
 from humotion_ros.depth.descriptor import Descriptors
 from humotion_ros.depth.people import PeopleFinder
@@ -105,6 +106,12 @@ class DepthCamera(BaseNode):
     def check(self) -> str:
         if self._paused:
             return "Paused. Call humotion/resume."
+        if (
+            self._latest is None
+            and self.count_publishers(self._depth.topic)
+            and not self.count_subscribers(topics.LANDMARKS)
+        ):
+            self.last_input = time.monotonic()  # the demo and the bag player wait for the whole graph
         if self.silence > 2:
             self.warn("depth", f"{self._depth.why_silent()} Check the driver and depth_topic.")
         elif self._assembler.depth is not None and self._assembler.info is None and self.silence > 0.5:

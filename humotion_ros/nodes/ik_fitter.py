@@ -5,7 +5,7 @@ import uuid
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from humotion_ros import msg
+import humotion_ros.msg as msg
 from humotion_ros.data import Skeletons
 from humotion_ros.fitting.fitter import Fitter
 from humotion_ros.nodes import hri, messages, topics, warm_up
@@ -32,7 +32,11 @@ class IkFitter(BaseNode):
         self._bodies = hri.Bodies(self, self._ground)
         self._skeletons = self.create_publisher(msg.Skeletons, topics.SKELETONS, 10)
         self._landmarks = Follower(self, topics.LANDMARKS, [msg.Sightings], self._on_landmarks)
-        self.every(0.25, lambda: self.silence > _STALE_SECONDS and self.close())
+        self.every(0.25, self._watch)
+
+    def _watch(self) -> None:
+        if self.silence > _STALE_SECONDS:
+            self.close()
 
     def _on_landmarks(self, message: msg.Sightings) -> None:
         self.received()

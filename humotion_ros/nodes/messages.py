@@ -9,7 +9,8 @@ from geometry_msgs.msg import Point, Transform, Vector3
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
-from humotion_ros import data, msg
+import humotion_ros.msg as msg
+from humotion_ros import data
 from humotion_ros.body.model import LENGTHS, POINTS
 from humotion_ros.depth.camera import Camera
 from humotion_ros.errors import InputError

@@ -8,7 +8,7 @@ import numpy as np
 import rclpy
 from sensor_msgs.msg import CameraInfo, Image
 
-from humotion_ros import msg
+import humotion_ros.msg as msg
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.data import IMAGE_UP, Placement, Skeleton, Skeletons, View
 from humotion_ros.drawing import draw

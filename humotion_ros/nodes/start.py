@@ -37,6 +37,8 @@ def main(name: str) -> int:
     executor.add_node(node)
     while node.running:
         executor.spin_once(timeout_sec=0.25)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)  # ros2 launch repeats the terminal's Ctrl-C
     node.close()
     node.destroy_node()
     rclpy.shutdown()

@@ -1,6 +1,6 @@
 """Crops in, landmarks out: the node around either tracker."""
 
-from humotion_ros import msg
+import humotion_ros.msg as msg
 from humotion_ros.depth.geodesic import GeodesicTracker
 from humotion_ros.depth.network import NetworkTracker
 from humotion_ros.nodes import messages, topics, warm_up

@@ -1,0 +1,1 @@
+"""Speed and accuracy. docs/benchmarks.md has the commands and the results."""
