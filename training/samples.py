@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from humotion_ros.depth.camera import Camera
-from humotion_ros.depth.views import KEYPOINTS, SCENE_FOCAL, PersonView, cells, scene_channels
+from humotion_ros.depth.views import KEYPOINTS, SCENE_FOCAL, SWAPPED, PersonView, cells, scene_channels
 from humotion_ros.geometry import Array, about, bounding_centre, inverse, rigid, transform
 from humotion_ros.simulation import furniture
 from humotion_ros.simulation.canvas import BOX, FAR
 from training.scenes import FIRST_THING, ROOM, UP, Scene, Stage, person_index
 
 Example = dict[str, Array]
-SWAPPED = [*range(8, 16), *range(8), *range(16, 20)]
 LIMB_ENDS = ([1, 2, 3], [9, 10, 11], [5, 6, 7], [13, 14, 15])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from humotion_ros.data import Crop, Landmarks, People, Sightings
 from humotion_ros.depth.inference import session
-from humotion_ros.depth.views import KEYPOINTS, PersonView
+from humotion_ros.depth.views import KEYPOINTS, SWAPPED, PersonView
 from humotion_ros.geometry import Array, bounding_centre, inverse, transform
 from humotion_ros.settings import Settings
 from humotion_ros.timing import Remembered
@@ -32,6 +32,7 @@ class _Person:
     doubts: int = 0
     """Frames in a row in which the network saw nobody."""
 
+    mirrored: bool = True
     age: float = 0.0
     """Seconds since the previous image. From a slow camera, two looks confirm someone."""
 
@@ -40,15 +41,19 @@ class _Person:
         return self.sure_frames >= _CONFIRMING_FRAMES
 
 
-def _estimate(crop: Crop, centre: Array, up: Array, hint: Array | None) -> _Estimate:
-    view = PersonView.of(centre, up)
+def _estimate(crop: Crop, centre: Array, up: Array, hint: Array | None, mirrored: bool) -> _Estimate:
+    view, order = PersonView.of(centre, up, mirrored), SWAPPED if mirrored else slice(None)
     inputs = {
         "image": view.render(crop.depth, crop.camera),
-        "hint": np.zeros((len(KEYPOINTS), 3), np.float32) if hint is None else view.encode(hint).astype(np.float32),
+        "hint": np.zeros((len(KEYPOINTS), 3), np.float32)
+        if hint is None
+        else view.encode(hint[order]).astype(np.float32),
         "context": np.array([hint is not None, 2 / view.distance], np.float32),
     }
     points, errors, seen, present = session("pose").run(None, {name: value[None] for name, value in inputs.items()})
-    return _Estimate(view.decode(points[0]), errors[0].astype(float), seen[0] > 0.5, float(present[0]))
+    return _Estimate(
+        view.decode(points[0, order]), errors[0, order].astype(float), seen[0, order] > 0.5, float(present[0])
+    )
 
 
 class NetworkTracker:
@@ -90,12 +95,15 @@ class NetworkTracker:
             centre = bounding_centre(hint)
         else:
             hint = None
-        estimate = _estimate(crop, centre, view.up, hint)
+        # Every other image is seen in a mirror. The two views err differently, and the hint carries the better on.
+        person.mirrored = not person.mirrored
+        estimate = _estimate(crop, centre, view.up, hint, person.mirrored)
         trunk = estimate.points[_TRUNK]
         duplicate = any(np.linalg.norm(trunk - other, axis=1).mean() < 0.25 for other in taken)
         needed = 0.5 if person.confirmed and crop.score else self.settings.person_threshold
         # The network answers for whoever is in its cube. If they are hidden, that is a neighbour or a guess.
-        away = {other.track: math.dist(bounding_centre(estimate.points), other.centre) for other in people.crops}
+        found_at = bounding_centre(estimate.points).tolist()
+        away = {other.track: math.dist(found_at, other.centre.tolist()) for other in people.crops}
         strayed = away[crop.track] > min(0.6, max(min(away.values()), 0.25))
         vague = np.sort(estimate.errors)[4] > (0.15 if person.confirmed and crop.score else 0.09)
         if duplicate or strayed or vague or estimate.present < needed or estimate.seen.sum() < 3:

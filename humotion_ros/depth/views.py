@@ -15,6 +15,8 @@ from humotion_ros.geometry import Array, looking_along
 _SIDE = ("shoulder", "elbow", "wrist", "hand", "hip", "knee", "ankle", "toe")
 KEYPOINTS = (*(f"{side}_{name}" for side in "lr" for name in _SIDE), "spine", "neck", "head", "nose")
 """The pose network's outputs, in order."""
+SWAPPED = [*range(8, 16), *range(8), *range(16, 20)]
+"""Exchanges left and right."""
 
 PERSON_PIXELS = 96
 PERSON_REACH = 1.15
@@ -34,8 +36,8 @@ class PersonView:
     distance: float
 
     @classmethod
-    def of(cls, centre: Array, up: Array) -> "PersonView":
-        return cls(looking_along(centre, up), max(float(np.linalg.norm(centre)), 0.7))
+    def of(cls, centre: Array, up: Array, mirrored: bool = False) -> "PersonView":
+        return cls(looking_along(centre, up) * (-1 if mirrored else 1, 1, 1), max(float(np.linalg.norm(centre)), 0.7))
 
     def encode(self, points: Array) -> Array:
         """Points in the optical frame to view coordinates."""
