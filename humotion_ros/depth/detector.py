@@ -67,25 +67,25 @@ def detect(frame: DepthFrame, up: Array, max_range: float) -> tuple[list[Detecti
 def _cluster(votes: Array, spreads: Array, masses: Array) -> tuple[Array, Array]:
     """Mean shift from the surest vote that is still free. Returns the centres, and each vote's."""
     centres, count = np.empty((64, 3)), 0
-    free, owner, fit = masses / spreads**2, np.full(len(votes), -1), np.full(len(votes), 3.0)
+    free, owner, fit = masses / spreads**2, np.full(len(votes), -1), np.full(len(votes), 4.5)
     while len(votes) and count < len(centres) and free.max() > 0:
         seed = np.argmax(free)
         centre = triple(votes[seed])
         for _ in range(4):
             total, shift = 1e-12, (0.0, 0.0, 0.0)
             for i in range(len(votes)):
-                away, variance = subtract(triple(votes[i]), centre), 0.12**2 + spreads[i] ** 2 / 2
+                away, variance = subtract(triple(votes[i]), centre), 0.07**2 + spreads[i] ** 2 / 8
                 weight = masses[i] / variance * np.exp(-dot(away, away) / (2 * variance))
                 total, shift = total + weight, stepped(shift, away, weight)
             centre = stepped(centre, shift, 1 / total)
         new = True
         for other in range(count):
             away = subtract(triple(centres[other]), centre)
-            new &= dot(away, away) > 0.38**2
+            new &= dot(away, away) > 0.35**2
         free[seed] = 0
         for i in range(len(votes)):
             away = subtract(triple(votes[i]), centre)
-            misfit = np.sqrt(dot(away, away)) / (0.12 + 0.6 * spreads[i])
+            misfit = np.sqrt(dot(away, away)) / (0.08 + 0.4 * spreads[i])
             if misfit < 2:
                 free[i] = 0
             if new and misfit < fit[i]:

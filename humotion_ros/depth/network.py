@@ -105,7 +105,8 @@ class NetworkTracker:
         found_at = bounding_centre(estimate.points).tolist()
         away = {other.track: math.dist(found_at, other.centre.tolist()) for other in people.crops}
         strayed = away[crop.track] > min(0.6, max(min(away.values()), 0.25))
-        vague = np.sort(estimate.errors)[4] > (0.15 if person.confirmed and crop.score else 0.09)
+        certain = crop.score > 0.88 and estimate.present > 0.98
+        vague = np.sort(estimate.errors)[4] > (0.25 if certain else 0.15 if person.confirmed and crop.score else 0.09)
         if duplicate or strayed or vague or estimate.present < needed or estimate.seen.sum() < 3:
             person.points, person.doubts = None, person.doubts + 1
             person.sure_frames *= person.confirmed
