@@ -16,6 +16,8 @@ from humotion_ros.triples import dot, stepped, subtract, triple
 _LEAST_CHANCE = 0.25
 _LEAST_AREA = 0.05
 """Square metres that must be seen of a person."""
+_OWN_AREA = 0.2
+"""The same, for someone right beside another."""
 _CROP_PIXEL = 0.014
 """Metres. The pose network gains nothing from finer crops."""
 
@@ -54,6 +56,11 @@ def detect(frame: DepthFrame, up: Array, max_range: float) -> tuple[list[Detecti
     logit, *offset, log_spread = answers[:, row, column].astype(float)
     chance, area = 1 / (1 + np.exp(-logit)), (points[:, 2] * SCENE_CELL / view.camera.fx) ** 2
     centres, owner = _cluster(points + np.transpose(offset), np.exp(log_spread), chance * area)
+    masses = np.bincount(owner + 1, chance * area, len(centres) + 1)[1:]
+    for index in np.argsort(masses)[: np.count_nonzero(masses < _OWN_AREA)]:
+        distances = np.where(masses > masses[index], np.linalg.norm(centres - centres[index], axis=1), np.inf)
+        if distances.min() < 0.7:  # most likely the stray votes of a limb
+            owner[owner == index] = distances.argmin()
     found = []
     for index, centre in enumerate(centres):
         mine = owner == index

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from humotion_ros.data import Crop, Landmarks, People, Sightings
+from humotion_ros.data import Crop, Landmarks, People, Sightings, View
 from humotion_ros.depth.inference import session
 from humotion_ros.depth.views import KEYPOINTS, SWAPPED, PersonView
 from humotion_ros.geometry import Array, bounding_centre, inverse, transform
@@ -74,18 +74,20 @@ class NetworkTracker:
             if age > 0.5:
                 person.points = None
             self._people.put(crop.track, view.stamp, person)
+        rivals = {crop.track: crop.centre.tolist() for crop in people.crops if states[crop.track].confirmed}
         taken: list[Array] = []
         found = []
         # Where two tracks land on one person, the first in this order keeps them.
         for crop in sorted(people.crops, key=lambda c: (not states[c.track].confirmed, not c.score, c.track)):
-            if estimate := self._track(states[crop.track], crop, people, taken):
+            if estimate := self._track(states[crop.track], crop, view, rivals, taken):
                 insets = np.zeros(len(KEYPOINTS))
                 found.append(Landmarks(crop.track, KEYPOINTS, estimate.points, estimate.errors, insets, estimate.seen))
         self.waiting = "the pose network sees no person where the detector does" if people.crops and not taken else ""
         return Sightings(view, sorted(found, key=lambda landmarks: landmarks.track))
 
-    def _track(self, person: _Person, crop: Crop, people: People, taken: list[Array]) -> _Estimate | None:
-        view = people.view
+    def _track(
+        self, person: _Person, crop: Crop, view: View, rivals: dict[int, list[float]], taken: list[Array]
+    ) -> _Estimate | None:
         if not person.confirmed and (not crop.score or (person.doubts > 5 and person.doubts % 5)):
             person.doubts += 1  # most likely furniture: look again only now and then
             return None
@@ -103,8 +105,10 @@ class NetworkTracker:
         needed = 0.5 if person.confirmed and crop.score else self.settings.person_threshold
         # The network answers for whoever is in its cube. If they are hidden, that is a neighbour or a guess.
         found_at = bounding_centre(estimate.points).tolist()
-        away = {other.track: math.dist(found_at, other.centre.tolist()) for other in people.crops}
-        strayed = away[crop.track] > min(0.6, max(min(away.values()), 0.25))
+        to_others = min(
+            (math.dist(found_at, other) for track, other in rivals.items() if track != crop.track), default=9
+        )
+        strayed = math.dist(found_at, crop.centre.tolist()) > min(0.6, max(to_others, 0.25))
         certain = crop.score > 0.88 and estimate.present > 0.98
         vague = np.sort(estimate.errors)[4] > (0.25 if certain else 0.15 if person.confirmed and crop.score else 0.09)
         if duplicate or strayed or vague or estimate.present < needed or estimate.seen.sum() < 3:
