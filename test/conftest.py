@@ -21,14 +21,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def scene():
     return DemoScene()
 
 
 @pytest.fixture(scope="session")
-def demo_frames(scene):
+def demo_frames():
     """The first 13 seconds, at 30 Hz."""
+    scene = DemoScene()
     return [scene.frame_at(i / 30) for i in range(390)]
 
 
