@@ -142,3 +142,21 @@ def test_follows_a_real_person_who_stood_in_the_first_frames(shared_data, tmp_pa
     late = [m for m in robot.skeletons[:-1] if messages.nanoseconds(m.header.stamp) > support.START + 2.1e9]
     assert late and len({body.id for message in late for body in message.skeletons}) == 1
     assert all(len(message.skeletons) == 1 for message in late)
+
+
+@pytest.mark.parametrize("form", ["compressedDepth", "cloud"])
+def test_plays_other_forms_of_depth_in_a_loop_under_a_namespace(form, demo_frames, tmp_path):
+    def stream():
+        for frame in demo_frames[150:180]:
+            if form == "cloud":
+                yield "/points", frame.stamp, support.cloud(frame.depth, frame.camera, frame.stamp)
+            else:
+                yield support.INFO, frame.stamp, support.info(frame.camera, frame.stamp)
+                packed = replace(support.compressed(frame.depth), header=support.header(frame.stamp))
+                yield f"{support.DEPTH}/{form}", frame.stamp, packed
+
+    bag = support.write_bag(tmp_path / "take", stream())
+    with running(tmp_path, f"bag:={bag}", "loop:=true", "namespace:=front") as robot:
+        heard = robot.listen(msg.Skeletons, "/front/humotion/skeletons")
+        robot.until(lambda: len({body.id for message in heard for body in message.skeletons}) > 1)
+    assert max(len(message.skeletons) for message in heard) == 1 and not robot.skeletons

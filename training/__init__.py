@@ -1,1 +1,1 @@
-"""What produces the shipped weights. Not installed; see docs/training.md."""
+"""What produces the shipped weights. Not installed; see docs/model-card.md."""

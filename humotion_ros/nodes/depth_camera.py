@@ -26,6 +26,7 @@ class DepthCamera(BaseNode):
         rehearsal = PeopleFinder(warm_up.settings(self.settings))
         for frame in warm_up.frames():
             messages.people_message(rehearsal.step(frame))
+        warm_up.cropping()
         Descriptors().step(warm_up.people()[0])
 
         self._assembler = FrameAssembler(self.settings, tf_input.listen(self).lookup)

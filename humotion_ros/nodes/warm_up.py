@@ -9,6 +9,8 @@ from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import POINT_LINKS, POINTS
 from humotion_ros.data import IMAGE_UP, Crop, DepthFrame, Landmarks, People, Placement, Sightings, View
 from humotion_ros.depth.camera import Camera
+from humotion_ros.depth.detector import Detection, crop_around
+from humotion_ros.depth.floor import Floor
 from humotion_ros.depth.patch import patch_of
 from humotion_ros.geometry import rigid
 from humotion_ros.settings import Settings
@@ -33,6 +35,11 @@ def frames() -> list[DepthFrame]:
     )
     figure = _crop(True)
     return [DepthFrame(i, np.where(figure.mask & (i > 5), figure.depth, room), _CAMERA) for i in range(8)]
+
+
+def cropping() -> None:
+    """The detector need not take the figure for a person, so what would follow is run by hand."""
+    crop_around(frames()[-1], 1, Detection(1.0, _CENTRE, np.tile(_CENTRE, (2, 1))), Floor(IMAGE_UP, 1.0))
 
 
 def people() -> list[People]:
