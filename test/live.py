@@ -29,8 +29,8 @@ _domains = itertools.count(int(os.environ["ROS_DOMAIN_ID"]))
 class Robot:
     def __init__(self, context, process, log):
         self.node, self.process, self._log = rclpy.create_node("robot", context=context), process, log
-        self._executor = SingleThreadedExecutor(context=context)
-        self._executor.add_node(self.node)
+        self.executor = SingleThreadedExecutor(context=context)
+        self.executor.add_node(self.node)
         self.heard, self.tf, self.stamp = defaultdict(list), TransformHistory(), 1000 * 10**9
         self.node.create_subscription(TFMessage, "/tf", lambda m: self.tf.add(m.transforms, static=False), 100)
         self.listen(DiagnosticArray, "/diagnostics")
@@ -51,7 +51,7 @@ class Robot:
     def spin(self, seconds, done=lambda: False):
         end = time.monotonic() + seconds
         while time.monotonic() < end and not done():
-            self._executor.spin_once(timeout_sec=0.01)
+            self.executor.spin_once(timeout_sec=0.01)
         return done()
 
     def until(self, done, meanwhile=lambda: None, seconds=240):
@@ -119,6 +119,7 @@ def running(folder, *arguments):
     finally:
         if process.poll() is None:
             robot.interrupt()
+        robot.executor.shutdown()
         robot.node.destroy_node()
         context.shutdown()
     assert process.returncode == 0 and "Traceback" not in robot.log and "Starting it again" not in robot.log, robot.log

@@ -40,6 +40,7 @@ def main(name: str) -> int:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)  # ros2 launch repeats the terminal's Ctrl-C
     node.close()
+    executor.shutdown()
     node.destroy_node()
     rclpy.shutdown()
     return 0
