@@ -69,7 +69,7 @@ def test_optical_flow_keeps_a_hand_that_lies_on_the_body(scene, infrared):
         )
 
     settings = replace(GEODESIC, edge_length=0.13)
-    assert hits(settings) >= 4
+    assert hits(settings) >= 5
     assert hits(replace(settings, optical_flow=False)) <= 1
 
 
