@@ -20,7 +20,7 @@ generate: .venv/installed
 benchmark: .venv/installed
 	$(RUN) -m benchmarks.speed
 
-.venv/installed: pyproject.toml setup.py CMakeLists.txt $(wildcard cmake/* msg/* compat/*/msg/*)
+.venv/installed: pyproject.toml setup.py CMakeLists.txt $(wildcard cmake/* msg/* srv/* compat/*/msg/*)
 	$(PYTHON) -m venv .venv
 	rm -rf build
 	$(BIN)/pip install '.[test]'

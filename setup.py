@@ -28,7 +28,8 @@ class GenerateMessages(build_ext):
         # The generated Python joins our package. The rest goes under the prefix, as a ROS install lays it out.
         site = next(stage.glob("lib/python3*/site-packages"))
         package = Path(self.build_lib) / "humotion_ros"
-        shutil.copytree(site / "humotion_ros" / "msg", package / "msg", dirs_exist_ok=True)
+        for kind in ("msg", "srv"):
+            shutil.copytree(site / "humotion_ros" / kind, package / kind, dirs_exist_ok=True)
         for library in (site / "humotion_ros").glob("*.so"):
             shutil.copy2(library, package)
         for folder in (site / "humotion_ros", *site.glob("*.egg-info"), stage / "include", stage / "bin"):

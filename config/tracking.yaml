@@ -1,7 +1,8 @@
 # Every setting, at its default. Copy this file and pass it as config:=PATH.
 /**:
   ros__parameters:
-    # How people are found and posed. auto is network. (auto, network, geodesic)
+    # How people are found and posed. auto is network. gait needs only silhouettes. (auto, network, geodesic,
+    # gait)
     method: "auto"
     # An Image, compressedDepth or PointCloud2 topic. Empty for /camera/depth/image_raw, or a bag's only one.
     depth_topic: ""

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from humotion_ros.body.kinematics import Pose
-from humotion_ros.body.model import POINTS
+from humotion_ros.body.model import POINT_LINKS, POINTS
 from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array
 
 IMAGE_UP = np.array([0.0, -1.0, 0.0])
+NO_CAMERA = Camera(1, 1, 1.0, 1.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class View:
     """The best estimate: from the placement, else the floor, else the top of the image."""
     camera_height: float
     """Above the floor; NaN where no floor was found."""
+
+    @classmethod
+    def level(cls, stamp: int, frame_id: str) -> "View":
+        """For people who are tracked without a calibrated camera, in a frame with z up and the floor at 0."""
+        return cls(stamp, frame_id, NO_CAMERA, Placement(), np.array([0.0, 0.0, 1.0]), 0.0)
 
 
 @dataclass(frozen=True)
@@ -127,6 +133,12 @@ class Skeleton:
     velocity: Array
     """Of the mid-hip, in metres a second."""
 
+    @classmethod
+    def of(cls, id: str, pose: Pose, confidence: float | Array, seen: bool | Array = False) -> "Skeleton":
+        """`confidence` and `seen` are for all joints, or for each."""
+        positions, each = pose.frames()[POINT_LINKS, :3, 3], len(POINTS)
+        return cls(id, pose, positions, np.full(each, confidence, float), np.full(each, seen, bool), np.zeros(3))
+
     def __getitem__(self, joint: str) -> Array:
         if joint not in POINTS:
             raise KeyError(f"No joint is called {joint!r}. Choose from {', '.join(POINTS)}.")
@@ -146,3 +158,13 @@ class Skeletons:
     def from_camera(self) -> Array:
         """From the optical frame to the one that the skeletons are in."""
         return self.view.placement.from_camera if self.view.placement.is_target else np.eye(4)
+
+    @property
+    def up(self) -> Array:
+        """Against gravity, in the frame that the skeletons are in."""
+        return self.from_camera[:3, :3] @ self.view.up
+
+    @property
+    def floor(self) -> float:
+        """`point @ up - floor` is a point's height. NaN where no floor was found."""
+        return float(self.from_camera[:3, 3] @ self.up - self.view.camera_height)

@@ -1,28 +1,38 @@
-"""Skeletons from a depth camera."""
+"""Skeletons, activities, gestures and gait, from a depth camera or body-worn IMUs."""
 
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
 
 from humotion_ros.errors import InputError
 from humotion_ros.one_core import use_one_core
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    use_one_core()
-    from humotion_ros.cli import demo, run, track
-
+def _parser() -> argparse.ArgumentParser:
+    """Each file beside this one is a command, and train_gait.py is `humotion train gait`."""
     parser = argparse.ArgumentParser(prog="humotion", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, track, demo):
+    train = commands.add_parser("train", help="Learn activities, gestures or gaits from recordings.")
+    kinds = train.add_subparsers(required=True, metavar="KIND")
+    for name in sorted({file.stem for file in Path(__file__).parent.glob("[a-z]*.py")} - {"main"}):
+        module = import_module(f"humotion_ros.cli.{name}")
         text = module.__doc__ or ""
-        name = module.__name__.rpartition(".")[2]
-        command = commands.add_parser(
-            name, help=text.splitlines()[0], description=text, formatter_class=argparse.RawDescriptionHelpFormatter
+        command = (kinds if name.startswith("train_") else commands).add_parser(
+            name.removeprefix("train_"),
+            help=text.splitlines()[0],
+            description=text,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         module.add_arguments(command)
         command.set_defaults(execute=module.execute)
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    use_one_core()
+    options = _parser().parse_args(arguments)
     try:
         return int(options.execute(options))
     except (InputError, OSError) as error:

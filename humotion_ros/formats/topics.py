@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from humotion_ros.errors import InputError
 from humotion_ros.formats.bags import TF_TYPES, Bag
 from humotion_ros.formats.images import DEPTH_ENCODINGS, INTENSITY_ENCODINGS
-from humotion_ros.settings import Settings, sibling_info
+from humotion_ros.settings import Settings
+from humotion_ros.settings.depth import sibling_info
 
 IMAGE, COMPRESSED, CLOUD, INFO = (
     f"sensor_msgs/msg/{n}" for n in ("Image", "CompressedImage", "PointCloud2", "CameraInfo")

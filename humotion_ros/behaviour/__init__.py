@@ -1,0 +1,1 @@
+"""What needs no training: postures, basic activities and falls."""

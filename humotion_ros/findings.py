@@ -1,0 +1,73 @@
+"""What the learned trackers take in, and what they and the built-in labels give out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from humotion_ros.data import DepthFrame, Skeletons, View
+from humotion_ros.geometry import Array
+from humotion_ros.imu.observation import ImuObservation
+
+WEARER = "human"
+"""The id of a person whom no depth camera tracks, unless `body_id` is set."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What the sensors say at one time. There is one for each image, or with no camera for each IMU sample."""
+
+    view: View
+    imus: ImuObservation | None = None
+    """With a camera, the newest that is no later than the image."""
+    skeletons: Skeletons | None = None
+    descriptors: Mapping[int, Array] = field(default_factory=dict)
+    """By track. The lowest track has been in view the longest."""
+    frame: DepthFrame | None = None
+    """Offline only, for drawing."""
+    silhouette: Array | None = None
+
+    @property
+    def stamp(self) -> int:
+        return self.view.stamp
+
+
+@dataclass(frozen=True)
+class Activity:
+    body: str
+    label: str
+    """Empty when no taught activity applies."""
+    probabilities: Mapping[str, float]
+    confidence: float
+    anomaly: bool
+
+
+@dataclass(frozen=True)
+class Gesture:
+    body: str
+    label: str
+    """Empty when no taught gesture is under way."""
+    value: float
+    """The position within the gesture, from 0 to 1."""
+    confidence: float
+    phase: Literal["none", "start", "course", "end"]
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """The labels that need no training. Each is empty when the tracker is unsure."""
+
+    body: str
+    posture: str
+    basic_activity: str
+    confidence: float
+    events: tuple[str, ...] = ()
+    """What has just happened. Each is reported once."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    skeletons: Skeletons | None = None
+    """None from a tracker that only gives labels."""
+    activities: Sequence[Activity] = ()
+    gestures: Sequence[Gesture] = ()
+    behaviours: Sequence[Behaviour] = ()

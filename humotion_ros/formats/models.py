@@ -1,0 +1,88 @@
+"""A learned model as a folder: model.json, and the arrays in an .npz that it names. Nothing is pickled."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from humotion_ros.errors import InputError
+from humotion_ros.formats.atomic import replacing
+from humotion_ros.geometry import Array
+
+VERSION = 1
+MOST_BYTES = 2**30
+SENSORS = ("imu", "descriptor", "skeleton", "silhouette")
+_MANIFEST = "model.json"
+
+
+@dataclass(frozen=True)
+class Model:
+    kind: str
+    """activities, gestures or gait."""
+    method: str
+    sensors: tuple[str, ...]
+    """What it reads of a `Moment`, from `SENSORS`."""
+    labels: tuple[str, ...] = ()
+    imus: tuple[str, ...] = ()
+    """The body parts whose IMUs it reads, in its own order."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """Whatever else its method needs that JSON can hold."""
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+
+
+def check_destination(folder: Path) -> None:
+    """Call it before a long training, too."""
+    if folder.exists() and not (folder / _MANIFEST).exists():
+        if not folder.is_dir() or any(not file.match("*arrays-*") for file in folder.iterdir()):
+            raise InputError(f"{folder} is already there, and is no model. Choose another folder.")
+
+
+def save_model(model: Model, folder: Path) -> None:
+    """The manifest is replaced last, so a failure at any point leaves the older model whole."""
+    check_destination(folder)
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **{name: np.asarray(array) for name, array in model.arrays.items()})  # type: ignore[arg-type]
+    name = _arrays_name(packed.getvalue())
+    manifest = json.dumps({"version": VERSION, **vars(model), "arrays": name}, indent=1, ensure_ascii=False)
+    with replacing(folder / name) as draft:
+        draft.write_bytes(packed.getvalue())
+    with replacing(folder / _MANIFEST) as draft:
+        draft.write_text(manifest, encoding="utf-8")
+    for older in set(folder.glob("arrays-*.npz")) - {folder / name}:
+        older.unlink()
+
+
+def load_model(folder: str | Path) -> Model:
+    folder = Path(folder).expanduser()
+    if not (folder / _MANIFEST).is_file():
+        raise InputError(f"{folder} is no model: it has no {_MANIFEST}. Give a folder that humotion train wrote.")
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if (version := manifest.pop("version")) > VERSION:
+            raise InputError(f"{folder} has format {version}, and this release reads {VERSION}. Upgrade humotion_ros.")
+        names = {key: tuple(map(str, manifest.pop(key))) for key in ("sensors", "labels", "imus")}
+        return Model(**{**manifest, **names, "arrays": _read_arrays(folder / Path(manifest["arrays"]).name)})
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, zipfile.BadZipFile) as error:
+        raise InputError(f"{folder} is damaged ({error}). Copy the whole folder again, or train it again.") from None
+
+
+def _arrays_name(content: bytes) -> str:
+    return f"arrays-{hashlib.sha256(content).hexdigest()[:16]}.npz"
+
+
+def _read_arrays(path: Path) -> dict[str, Array]:
+    with zipfile.ZipFile(path) as archive:
+        if max(path.stat().st_size, sum(entry.file_size for entry in archive.infolist())) > MOST_BYTES:
+            raise InputError(f"{path} holds over {MOST_BYTES >> 20} MB, which no model does. Train it again.")
+    if _arrays_name(path.read_bytes()) != path.name:
+        raise ValueError(f"{path.name} has changed since it was saved")
+    with np.load(path, allow_pickle=False) as arrays:
+        return dict(arrays)

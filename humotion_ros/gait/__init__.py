@@ -1,0 +1,1 @@
+"""Walking: the two generative models, their tracker, and gait measures."""

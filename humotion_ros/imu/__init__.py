@@ -1,0 +1,1 @@
+"""Body-worn IMUs: orientation, synchronising and calibration."""

@@ -1,0 +1,1 @@
+"""Motion capture: skeleton calibration and fitting."""

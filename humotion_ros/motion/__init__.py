@@ -1,0 +1,1 @@
+"""Learned motion: manifolds, regression, activities and gestures."""

@@ -1,0 +1,8 @@
+"""Settings of the learned trackers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ActivitySettings:
+    pass
