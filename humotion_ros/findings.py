@@ -1,10 +1,10 @@
 """What the learned trackers take in, and what they and the built-in labels give out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from humotion_ros.data import DepthFrame, Skeletons, View
+from humotion_ros.data import DepthFrame, People, Skeletons, View
 from humotion_ros.geometry import Array
 from humotion_ros.imu.observation import ImuObservation
 
@@ -25,6 +25,12 @@ class Moment:
     frame: DepthFrame | None = None
     """Offline only, for drawing."""
     silhouette: Array | None = None
+    centres: Mapping[int, Array] = field(default_factory=dict)
+    """Where the people with descriptors are, in the optical frame."""
+
+    def described(self, people: People, descriptors: Sequence[Array]) -> "Moment":
+        centres = {crop.track: crop.centre for crop in people.crops}
+        return replace(self, descriptors=dict(zip(centres, descriptors, strict=True)), centres=centres)
 
     @property
     def stamp(self) -> int:

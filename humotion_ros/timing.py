@@ -17,6 +17,11 @@ def jumped(earlier: int, later: int) -> bool:
     return not -0.1 <= (later - earlier) * 1e-9 <= MEMORY
 
 
+def recent(sample: int, now: int) -> bool:
+    """Whether another sensor's sample can stand for `now`: it is no later, and not stale."""
+    return 0 <= now - sample <= 250_000_000
+
+
 class Remembered(Generic[State]):
     """One state per track."""
 

@@ -38,9 +38,10 @@ class Model:
 
 def check_destination(folder: Path) -> None:
     """Call it before a long training, too."""
-    if folder.exists() and not (folder / _MANIFEST).exists():
-        if not folder.is_dir() or any(not file.match("*arrays-*") for file in folder.iterdir()):
-            raise InputError(f"{folder} is already there, and is no model. Choose another folder.")
+    if (folder / _MANIFEST).exists() or not folder.exists():
+        return
+    if not folder.is_dir() or any(not file.match("*arrays-*") for file in folder.iterdir()):
+        raise InputError(f"{folder} is already there, and is no model. Choose another folder.")
 
 
 def save_model(model: Model, folder: Path) -> None:

@@ -14,7 +14,7 @@ from humotion_ros.formats import images
 from humotion_ros.formats.assembler import FrameAssembler
 from humotion_ros.formats.bags import Bag, natural_order, storage_files
 from humotion_ros.formats.camera_files import info_from_intrinsics, read_camera_info
-from humotion_ros.formats.topics import CLOUD, find_topics
+from humotion_ros.formats.topics import CLOUD, depth_candidates, find_topics
 from humotion_ros.settings import Settings
 from humotion_ros.transforms import TransformHistory
 
@@ -50,6 +50,21 @@ class Recording:
         ]
 
 
+def has_depth(path: Path) -> bool:
+    if _is_bag(path):
+        return bool(depth_candidates(Bag(path)))
+    return path.suffix.lower() == ".pcd" or bool(_png_files(path))
+
+
+def _is_bag(path: Path) -> bool:
+    return bool(storage_files(path)) or (path / "metadata.yaml").exists()
+
+
+def _png_files(path: Path) -> list[Path]:
+    files = path.iterdir() if path.is_dir() else [path]
+    return [file for file in files if file.suffix.lower() == ".png" and not file.name.startswith(".")]
+
+
 def open_recording(
     path: str | Path, settings: Settings | None = None, intrinsics: Intrinsics = None, rate: float = 30.0
 ) -> Recording:
@@ -57,14 +72,13 @@ def open_recording(
     path, settings = Path(path).expanduser(), settings or Settings()
     if not path.exists():
         raise InputError("There is no such file or folder.")
-    if storage_files(path) or (path / "metadata.yaml").exists():
+    if _is_bag(path):
         return _BagRecording(Bag(path), settings, intrinsics)
     if settings.target_frame or settings.exclude:
         raise InputError("target_frame and exclude need TF, and only a bag has that. Leave them out.")
     if path.suffix.lower() == ".pcd":
         return _CloudFile(path)
-    files = [file for file in (path.iterdir() if path.is_dir() else [path]) if file.suffix.lower() == ".png"]
-    if files := [file for file in files if not file.name.startswith(".")]:
+    if files := _png_files(path):
         return _PngFiles(files, settings, intrinsics, rate)
     raise InputError(
         "It is no recording. Give a rosbag2 folder, an .mcap, .db3, .bag or .pcd file, or a folder of PNGs."

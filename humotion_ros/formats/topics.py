@@ -60,7 +60,7 @@ def _only(candidates: list[str], role: str) -> str:
     return candidates[0] if candidates else ""
 
 
-def _depth(bag: Bag) -> str:
+def depth_candidates(bag: Bag) -> list[str]:
     found = []
     for topic in _of_type(bag, IMAGE, COMPRESSED):
         first = bag.first(topic)
@@ -68,8 +68,11 @@ def _depth(bag: Bag) -> str:
         if encoding in DEPTH_ENCODINGS and ("depth" in topic.lower() or not _INTENSITY_NAME.search(topic)):
             found.append(topic)
     found = [topic for topic in found if topic.rpartition("/")[0] not in found]  # the compressed twin of another
-    found = found or [topic for topic in _of_type(bag, CLOUD) if getattr(bag.first(topic), "height", 0) > 1]
-    if not found:
+    return found or [topic for topic in _of_type(bag, CLOUD) if getattr(bag.first(topic), "height", 0) > 1]
+
+
+def _depth(bag: Bag) -> str:
+    if not (found := depth_candidates(bag)):
         listing = ", ".join(f"{topic} ({kind.rpartition('/')[2]})" for topic, kind in sorted(bag.types.items())[:20])
         raise InputError(
             f"It has no depth: no image in {', '.join(DEPTH_ENCODINGS)}, no compressedDepth and no organised cloud. "

@@ -25,6 +25,8 @@ class BaseNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.running = True
+        self.last_words: list[Callable[[], object]] = []
+        """Called after `close`."""
         given = {
             s.name: self.parameter(s.name, s.default, s.metadata["text"], valid_values(s))
             for s in fields(Settings)

@@ -39,7 +39,12 @@ class Follower:
         self.type = ""
         self._offer: tuple[str, bool, bool] | None = None
         self._subscription: Any = None
-        node.every(0.25, self._follow)
+        self._timer = node.every(0.25, self._follow)
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
 
     def why_silent(self) -> str:
         publishers = self._node.get_publishers_info_by_topic(self.topic)

@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped, TwistStamped, Vector3
-from hri_msgs.msg import IdsList, NormalizedPointOfInterest2D, NormalizedRegionOfInterest2D, Skeleton2D
+from hri_msgs.msg import NormalizedPointOfInterest2D, NormalizedRegionOfInterest2D, Skeleton2D
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header, String
 
 from humotion_ros.body.model import ANGLES, LINK, POINTS
 from humotion_ros.body.urdf import urdf
-from humotion_ros.data import Skeleton, Skeletons
+from humotion_ros.data import NO_CAMERA, Skeleton, Skeletons
 from humotion_ros.geometry import Array, inverse, transform
+from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.messages import header, packed, xyz
+from humotion_ros.nodes.roster import Roster
 from humotion_ros.nodes.topics import LATCHED, URDF
 from humotion_ros.timing import jumped
 
@@ -31,6 +33,7 @@ _KINDS = {
     "skeleton2d": Skeleton2D,
     "roi": NormalizedRegionOfInterest2D,
 }
+_IN_IMAGE = ("skeleton2d", "roi")
 
 
 class _Description:
@@ -64,10 +67,10 @@ class _Body:
 class Bodies:
     """A body stays listed while it is remembered, so that a moment's occlusion does not end it for listeners."""
 
-    def __init__(self, node: Node, ground_frame: str) -> None:
+    def __init__(self, node: BaseNode, ground_frame: str) -> None:
         self._node, self._ground_frame = node, ground_frame
         self._bodies: dict[str, _Body] = {}
-        self._tracked = node.create_publisher(IdsList, "/humans/bodies/tracked", LATCHED)
+        self._roster = Roster(node)
         self._first = _Description(node, URDF)
 
     def publish(self, skeletons: Skeletons) -> None:
@@ -78,15 +81,15 @@ class Bodies:
             body.stamp = stamp
             body.description.update(skeleton, stamp)
             for name, publisher in body.publishers.items():
-                if publisher.get_subscription_count():
+                if publisher.get_subscription_count() and (name not in _IN_IMAGE or skeletons.view.camera != NO_CAMERA):
                     publisher.publish(_message(name, skeleton, skeletons))
-        self._tracked.publish(IdsList(header=header(stamp, skeletons.frame_id), ids=list(self._bodies)))
+        self._roster.publish(header(stamp, skeletons.frame_id), list(self._bodies))
         if skeletons.bodies:
             self._first.update(min(skeletons.bodies, key=lambda body: list(self._bodies).index(body.id)), stamp)
 
     def clear(self, stamped: Header) -> None:
         self._drop(list(self._bodies))
-        self._tracked.publish(IdsList(header=stamped))
+        self._roster.publish(stamped, [])
 
     def _drop(self, ids: list[str]) -> None:
         for body in map(self._bodies.pop, ids):

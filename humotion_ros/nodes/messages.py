@@ -11,7 +11,8 @@ from std_msgs.msg import Header
 
 import humotion_ros.msg as msg
 from humotion_ros import data
-from humotion_ros.body.model import LENGTHS, POINTS
+from humotion_ros.body.kinematics import Pose
+from humotion_ros.body.model import ANGLES, LENGTHS, POINTS
 from humotion_ros.depth.camera import Camera
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, about, poses_of
@@ -170,6 +171,33 @@ def sightings_of(message: msg.Sightings) -> data.Sightings:
 
 
 def skeletons_message(skeletons: data.Skeletons) -> msg.Skeletons:
+    return msg.Skeletons(header=header(skeletons.view.stamp, skeletons.frame_id), skeletons=_bodies(skeletons))
+
+
+def placed_message(skeletons: data.Skeletons) -> msg.PlacedSkeletons:
+    view = skeletons.view
+    stamped = header(view.stamp, view.frame_id)
+    return msg.PlacedSkeletons(header=stamped, view=_view_message(view), skeletons=_bodies(skeletons))
+
+
+def skeletons_of(message: msg.PlacedSkeletons) -> data.Skeletons:
+    bodies = []
+    for one in message.skeletons:
+        p, q, v = one.root.position, one.root.orientation, one.velocity
+        root, velocity = np.array([p.x, p.y, p.z, q.x, q.y, q.z, q.w]), np.array([v.x, v.y, v.z])
+        angles, lengths = np.array(one.angles, float), np.array(one.lengths, float)
+        _require((len(angles), len(lengths), len(one.joints)) == (len(ANGLES), len(LENGTHS), len(POINTS)), "skeleton")
+        joints = np.array([(j.position.x, j.position.y, j.position.z, j.confidence, j.seen) for j in one.joints])
+        numbers = np.concatenate([root, velocity, angles, lengths, joints.ravel()])
+        _require(np.isfinite(numbers).all() and root[3:].any() and lengths.min() > 0, "skeleton")
+        pose = Pose(matrix_of(root), angles, lengths)
+        bodies.append(
+            data.Skeleton(one.id, pose, joints[:, :3].copy(), joints[:, 3].copy(), joints[:, 4] > 0, velocity)
+        )
+    return data.Skeletons(_view(message), bodies)
+
+
+def _bodies(skeletons: data.Skeletons) -> list[msg.Skeleton]:
     bodies = []
     for body in skeletons.bodies:
         message = msg.Skeleton(id=body.id, angles=packed("f", body.pose.angles), lengths=packed("f", body.pose.lengths))
@@ -178,4 +206,4 @@ def skeletons_message(skeletons: data.Skeletons) -> msg.Skeletons:
         columns = zip(POINTS, body.positions.tolist(), body.confidences.tolist(), body.seen.tolist(), strict=True)
         message.joints = [msg.Joint(name=n, position=xyz(Point, p), confidence=c, seen=s) for n, p, c, s in columns]
         bodies.append(message)
-    return msg.Skeletons(header=header(skeletons.view.stamp, skeletons.frame_id), skeletons=bodies)
+    return bodies

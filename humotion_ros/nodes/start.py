@@ -39,7 +39,8 @@ def main(name: str) -> int:
         executor.spin_once(timeout_sec=0.25)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)  # ros2 launch repeats the terminal's Ctrl-C
-    node.close()
+    for last_word in (node.close, *node.last_words):
+        node.guarded(last_word)()
     executor.shutdown()
     node.destroy_node()
     rclpy.shutdown()

@@ -7,7 +7,7 @@ from geometry_msgs.msg import TransformStamped
 from tf2_msgs.msg import TFMessage
 
 from humotion_ros.body.model import LINKS, PARENTS
-from humotion_ros.data import Skeletons, View
+from humotion_ros.data import NO_CAMERA, Skeletons, View
 from humotion_ros.geometry import Array, looking_along, poses_of, rigid
 from humotion_ros.nodes.messages import fill, time_of
 from humotion_ros.nodes.topics import GROUND_FRAME
@@ -28,6 +28,8 @@ def _transforms(body_id: str) -> list[TransformStamped]:
 
 
 def _ground(view: View) -> Array:
+    if view.camera == NO_CAMERA:
+        return np.eye(4)
     left, backward, up = looking_along(view.up, np.array([0.0, 0.0, 1.0])).T
     return rigid(np.column_stack([-backward, left, up]), -view.up * np.nan_to_num(view.camera_height, nan=1.0))
 

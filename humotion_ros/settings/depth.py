@@ -6,6 +6,7 @@ from humotion_ros.settings.definition import setting
 
 DEPTH_TOPIC = "/camera/depth/image_raw"
 _CAMERA, _GEODESIC, _NETWORK, _FITTER = "depth_camera", "geodesic_tracker", "network_tracker", "ik_fitter"
+_POSERS = f"{_FITTER} activity_tracker manifold_tracker regression_tracker gesture_recognizer gait_tracker mocap_bridge"
 _TOPIC_USERS = f"{_CAMERA} demo_camera bag_player bag_recorder"
 
 
@@ -72,9 +73,16 @@ class DepthSettings:
     person_threshold: float = setting(
         0.8, _NETWORK, "How sure the pose network must be to confirm a proposed person.", within=(0.05, 0.999)
     )
+    base_frame: str = setting(
+        "base_link",
+        _POSERS,
+        "The frame, with z up, that a person is placed in when there is no depth camera.",
+        pattern=r"[^\s/]\S*",
+        form="Give a TF frame, with no leading slash.",
+    )
     body_id: str = setting(
         "",
-        _FITTER,
+        _POSERS,
         "Report one person only, under this id. ROS4HRI tools expect five characters.",
         pattern=r"([A-Za-z][A-Za-z0-9]{0,31})?",
         form="Use up to 32 letters and digits, starting with a letter.",

@@ -1,0 +1,67 @@
+"""The live graph as a run of moments, as `pipeline.Moments` gives them from a recording."""
+
+from collections import deque
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+import humotion_ros.msg as msg
+from humotion_ros.data import View
+from humotion_ros.depth.descriptor import Descriptors
+from humotion_ros.findings import Moment
+from humotion_ros.imu.observation import ImuObservation
+from humotion_ros.nodes import messages, topics
+from humotion_ros.nodes.base import BaseNode
+from humotion_ros.nodes.follower import Follower
+from humotion_ros.timing import recent
+
+
+class MomentSource:
+    def __init__(self, node: BaseNode, callback: Callable[[Moment], object]) -> None:
+        self._node, self._callback = node, callback
+        self._followers: dict[str, Follower] = {}
+        self._imus: deque[ImuObservation] = deque(maxlen=200)
+        self._descriptors, self._described = Descriptors(), Moment(View.level(0, ""))
+
+    def listen(self, sensors: Collection[str]) -> None:
+        """To these and no others, from now on."""
+        for sensor in self._followers.keys() - set(sensors):
+            self._followers.pop(sensor).close()
+        self._imus.clear()
+        for sensor in set(sensors) - self._followers.keys():
+            self._followers[sensor] = self._follow(sensor)
+
+    def why_silent(self) -> str:
+        return " ".join(follower.why_silent() for follower in self._followers.values())
+
+    def _follow(self, sensor: str) -> Follower:
+        if sensor == "imu":
+            from humotion_ros.nodes.imu_messages import OBSERVATIONS, observation_of
+
+            return Follower(
+                self._node, OBSERVATIONS, [msg.ImuObservation], lambda m: self._on_imus(observation_of(m)), queue=50
+            )
+        if sensor == "descriptor":
+            return Follower(self._node, topics.PEOPLE, [msg.People], self._on_people)
+        return Follower(self._node, topics.PLACED_SKELETONS, [msg.PlacedSkeletons], self._on_skeletons, queue=5)
+
+    def _on_imus(self, imus: ImuObservation) -> None:
+        self._imus.append(imus)
+        if len(self._followers) == 1:
+            self._give(Moment(View.level(imus.stamp, self._node.settings.base_frame)))
+
+    def _on_people(self, message: Any) -> None:
+        people = messages.people_of(message)
+        self._described = Moment(people.view).described(people, self._descriptors.step(people))
+        if "skeleton" not in self._followers:
+            self._give(self._described)
+
+    def _on_skeletons(self, message: Any) -> None:
+        skeletons = messages.skeletons_of(message)
+        self._give(replace(self._described, view=skeletons.view, skeletons=skeletons))
+
+    def _give(self, moment: Moment) -> None:
+        self._node.received()
+        imus = next((imus for imus in reversed(self._imus) if recent(imus.stamp, moment.stamp)), None)
+        self._callback(replace(moment, imus=imus))
+        self._node.processed(moment.stamp)

@@ -1,0 +1,102 @@
+"""Any recording as a run of moments, through the stages that the live graph runs."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from humotion_ros.data import DepthFrame, Sightings, View
+from humotion_ros.depth.descriptor import Descriptors
+from humotion_ros.errors import InputError
+from humotion_ros.findings import Moment
+from humotion_ros.formats.recordings import Intrinsics, Recording, has_depth, open_recording
+from humotion_ros.imu.observation import ImuObservation
+from humotion_ros.settings import Settings
+from humotion_ros.timing import recent
+from humotion_ros.tracker import Tracker
+
+_STILL_LOOKS = 10
+"""A recording of one image is shown this often, so that its people can be confirmed."""
+
+
+def sensors_in(path: str | Path, settings: Settings | None = None) -> tuple[str, ...]:
+    """Which of `formats.models.SENSORS` a recording can give."""
+    from humotion_ros.formats.imu_recordings import has_imus
+    from humotion_ros.formats.silhouettes import has_silhouettes
+
+    path = Path(path).expanduser()
+    depth = has_depth(path)
+    found = {"imu": has_imus(path), "descriptor": depth, "skeleton": depth, "silhouette": has_silhouettes(path)}
+    return tuple(name for name, there in found.items() if there)
+
+
+class Moments:
+    """Iterate over it, once. Only the stages that `sensors` need are run."""
+
+    def __init__(
+        self,
+        path: str | Path,
+        sensors: Collection[str],
+        settings: Settings | None = None,
+        intrinsics: Intrinsics = None,
+        rate: float = 30.0,
+    ) -> None:
+        self._path, self._sensors, self._settings = Path(path).expanduser(), sensors, settings or Settings()
+        if not self._path.exists():
+            raise InputError("There is no such file or folder.")
+        self._recording: Recording | None = None
+        if "descriptor" in sensors or ("skeleton" in sensors and ("imu" not in sensors or has_depth(self._path))):
+            self._recording = open_recording(self._path, self._settings, intrinsics, rate)
+        self.length = self._recording and self._recording.length
+        """None where it is not known beforehand."""
+        self.waiting = ""
+        """Why someone in view was not tracked."""
+
+    @property
+    def problems(self) -> list[str]:
+        return self._recording.problems if self._recording else []
+
+    def __iter__(self) -> Iterator[Moment]:
+        if self._recording:
+            return self._from_depth(self._recording)
+        if "silhouette" in self._sensors:
+            from humotion_ros.formats.silhouettes import read_silhouettes
+
+            return iter(read_silhouettes(self._path, self._settings))
+        return self._from_imus()
+
+    def _imus(self) -> Iterable[ImuObservation]:
+        from humotion_ros.formats.imu_recordings import read_imus
+
+        return read_imus(self._path, self._settings)
+
+    def _from_imus(self) -> Iterator[Moment]:
+        fitter = Tracker(self._settings).fitter if "skeleton" in self._sensors else None
+        for imus in self._imus():
+            view = View.level(imus.stamp, self._settings.base_frame)
+            yield Moment(view, imus, fitter.step(Sightings(view, []), imus) if fitter else None)
+
+    def _from_depth(self, recording: Recording) -> Iterator[Moment]:
+        tracker, descriptors = Tracker(self._settings), Descriptors()
+
+        def step(frame: DepthFrame, imus: ImuObservation | None) -> Moment:
+            people = tracker.finder.step(frame)
+            moment = Moment(people.view, imus, frame=frame)
+            if "descriptor" in self._sensors:
+                moment = moment.described(people, descriptors.step(people))
+            if "skeleton" in self._sensors:
+                sightings = tracker.landmarks.step(people)
+                skeletons = tracker.fitter.step(sightings, imus) if imus else tracker.fitter.step(sightings)
+                moment, self.waiting = replace(moment, skeletons=skeletons), tracker.landmarks.waiting or self.waiting
+            return moment
+
+        observations = iter(self._imus() if "imu" in self._sensors else ())
+        newest, coming = None, next(observations, None)
+        for frame in recording:
+            while coming and coming.stamp <= frame.stamp:
+                newest, coming = coming, next(observations, None)
+            for look in range(_STILL_LOOKS if recording.length == 1 else 0, 0, -1):
+                step(replace(frame, stamp=frame.stamp - look * 33_333_333), None)
+            yield step(frame, newest if newest and recent(newest.stamp, frame.stamp) else None)
+
+
+moments = Moments

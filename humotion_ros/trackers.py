@@ -1,0 +1,37 @@
+"""Which class, and which node, runs a stored model."""
+
+from importlib import import_module
+from typing import Protocol
+
+from humotion_ros.errors import InputError
+from humotion_ros.findings import Findings, Moment
+from humotion_ros.formats.models import Model
+from humotion_ros.settings import Settings
+
+_RUNNERS = {
+    "auto": ("motion.auto", "AutoTracker", "activity_tracker"),
+    "manifold": ("motion.manifold", "ManifoldTracker", "manifold_tracker"),
+    "regression": ("motion.regression", "RegressionTracker", "regression_tracker"),
+    "gestures": ("gestures.recognizer", "GestureRecognizer", "gesture_recognizer"),
+    "gait": ("gait.tracker", "GaitTracker", "gait_tracker"),
+}
+
+
+class LearnedTracker(Protocol):
+    def step(self, moment: Moment) -> Findings: ...
+
+
+def _runner(model: Model) -> tuple[str, str, str]:
+    name = str(model.method if model.kind == "activities" else model.kind)
+    if name not in _RUNNERS:
+        raise InputError(f"This release cannot run a model of {model.kind} by {model.method}. Upgrade humotion_ros.")
+    return _RUNNERS[name]
+
+
+def tracker_for(model: Model, settings: Settings | None = None) -> LearnedTracker:
+    module, name, _ = _runner(model)
+    return getattr(import_module(f"humotion_ros.{module}"), name)(model, settings or Settings())
+
+
+def node_for(model: Model) -> str:
+    return _runner(model)[2]
