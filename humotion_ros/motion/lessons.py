@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from humotion_ros.body.kinematics import Pose
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
 from humotion_ros.formats.bags import natural_order
-from humotion_ros.geometry import Array
+from humotion_ros.geometry import Array, looking_along, rigid
 from humotion_ros.settings import Settings
 
 Report = Callable[[str], object]
+FEWEST_MOMENTS = 10
 _NEAR = 0.1
 """Seconds within which a reference pose counts as simultaneous."""
 
@@ -89,11 +91,35 @@ def read_lessons(
     """
     takes = []
     for lesson in tqdm(find_lessons(Path(folder)), "Reading", leave=False, unit=" takes", disable=None):
-        try:
+        with naming(lesson.recording):
             takes.append(_read(lesson, tuple(sensors), settings or Settings(), poses))
-        except InputError as error:
-            raise InputError(f"{lesson.recording}: {error}") from None
     return takes
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Say which file an error within the block is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def check_takes(takes: Sequence[Take]) -> None:
+    """That they can be learned from together."""
+    parts = [{part for moment in take.moments if moment.imus for part in moment.imus.parts} for take in takes]
+    every = set[str]().union(*parts)
+    for take, own in zip(takes, parts, strict=True):
+        if len(take.moments) < FEWEST_MOMENTS:
+            raise InputError(
+                f"{take.label}/{take.name} has {len(take.moments)} samples, and a take needs {FEWEST_MOMENTS}. "
+                "Record it again, or move it away."
+            )
+        if own != every:
+            raise InputError(
+                f"{take.label}/{take.name} lacks the IMU on {', '.join(sorted(every - own))}, which other takes have. "
+                "Record it again, or move it away."
+            )
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -131,8 +157,6 @@ def _depth_poses(moments: Iterable[Moment], start: int) -> list[tuple[float, Pos
 
 def upright(pose: Pose, up: Array) -> Pose:
     """The pose in a frame with z up."""
-    from humotion_ros.geometry import looking_along, rigid
-
     return pose.moved(rigid(looking_along(up, np.array([1.0, 0.0, 0.0])).T))
 
 

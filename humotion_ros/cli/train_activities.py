@@ -1,0 +1,115 @@
+"""Learn activities from labelled recordings, and say how well they are recognised.
+
+humotion train activities lessons --out my_model
+
+FOLDER holds <label>/<recording>. A mocap file of the same stem beside a recording gives its reference poses.
+Name takes as in anna_take1, and accuracy is measured on people who were left out.
+"""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tqdm import tqdm
+
+from humotion_ros.errors import InputError
+from humotion_ros.settings import Settings, pairs, parse
+
+if TYPE_CHECKING:
+    from humotion_ros.motion.lessons import Take
+    from humotion_ros.motion.validation import Outcome
+
+_MOST_TRIED = 12_000
+"""Moments that are tracked to cross-validate one of the thesis's methods."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="FOLDER")
+    add("--out", type=Path, required=True, metavar="MODEL")
+    add("--method", choices=("auto", "manifold", "regression"), default="auto")
+    add("--sensors", choices=("imu", "depth", "both"), help="what the model reads (imu, if every take has IMUs)")
+    add("--no-validation", action="store_true", help="do not train manifold or regression again to measure accuracy")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+
+
+def execute(options: argparse.Namespace) -> int:
+    from humotion_ros.compiled import announce_compiling
+    from humotion_ros.formats.models import check_destination, save_model
+    from humotion_ros.motion import validation
+    from humotion_ros.motion.lessons import check_takes, read_lessons
+
+    settings = Settings(**parse(pairs(options.set)))
+    check_destination(options.out)
+    with announce_compiling(_say):
+        sensors = _sensors(options, settings)
+        takes = read_lessons(options.folder, sensors, settings, poses="skeleton" not in sensors)
+        check_takes(takes)
+        labels, seconds = {take.label for take in takes}, sum(take.seconds[-1] for take in takes)
+        _say(f"Read {len(takes)} takes of {len(labels)} activities: {seconds:.0f} s, from {' and '.join(sensors)}.")
+        if options.method == "auto":
+            from humotion_ros.motion.auto_training import train
+
+            model, outcomes = train(takes, _say)
+        else:
+            model = import_module(f"humotion_ros.motion.{options.method}").train(takes, _say, settings)
+        save_model(model, options.out)
+        _say(f"Saved {options.out}.")
+        if options.no_validation:
+            return 0
+        if options.method != "auto":
+            outcomes = _cross_validate(takes, options.method, settings)
+    if untested := sorted(labels - {outcome.truth for outcome in outcomes}):
+        needed = "person" if validation.by_person(takes) else "take"
+        print(f"No accuracy is known for {', '.join(untested)}: that needs a second {needed}.")
+    if outcomes:
+        print(f"Cross-validated by {'person' if validation.by_person(takes) else 'take'}.")
+        print(validation.summary(outcomes, model.labels))
+    return 0
+
+
+def _say(text: str) -> None:
+    tqdm.write(text, sys.stderr)
+
+
+def _sensors(options: argparse.Namespace, settings: Settings) -> list[str]:
+    from humotion_ros.motion.lessons import find_lessons, naming
+    from humotion_ros.pipeline import sensors_in
+
+    depth = "skeleton" if options.method == "auto" else "descriptor"
+    choices = {"imu": ["imu"], "depth": [depth], "both": ["imu", depth]}
+    if (options.method, options.sensors) == ("auto", "both"):
+        raise InputError("The auto method reads IMUs or depth. For both at once, use --method manifold.")
+    held = {}
+    for lesson in find_lessons(options.folder):
+        with naming(lesson.recording):
+            held[lesson.recording] = set(sensors_in(lesson.recording, settings))
+    lacking = {name: [path for path in held if not held[path].issuperset(choices[name])] for name in choices}
+    choice = options.sensors or min(("imu", "depth"), key=lambda name: len(lacking[name]))
+    if lacking[choice]:
+        needed = {"imu": "IMUs", "depth": "depth images", "both": "IMUs and depth images"}[choice]
+        raise InputError(
+            f"Every take needs {needed}, and {len(lacking[choice])} of {len(held)} lack them, such as "
+            f"{lacking[choice][0]}. Move those away, or choose other --sensors."
+        )
+    return choices[choice]
+
+
+def _cross_validate(takes: "list[Take]", method: str, settings: Settings) -> "list[Outcome]":
+    from humotion_ros.motion import validation
+    from humotion_ros.motion.lessons import warn
+    from humotion_ros.trackers import tracker_for
+
+    train = import_module(f"humotion_ros.motion.{method}").train
+    folds, outcomes, most = validation.folds_of(takes), [], max(_MOST_TRIED // len(takes), 150)
+    for fold in tqdm(sorted(set(folds) - {-1}), "Cross-validating", leave=False, unit=" folds", disable=None):
+        try:
+            model = train([take for take, f in zip(takes, folds, strict=True) if f != fold], lambda _: None, settings)
+        except InputError as error:
+            warn(f"Too little is left to train on without fold {fold + 1}: {error}")
+            continue
+        held_out = [take for take, f in zip(takes, folds, strict=True) if f == fold]
+        outcomes += [validation.try_out(tracker_for(model, settings).step, take, most) for take in held_out]
+    return outcomes
