@@ -1,0 +1,129 @@
+"""One particle filter over a class and a position in its embedding (thesis 5.3.3 and 5.3.4).
+
+A step is `move`, then `weigh`. A fixed share of the particles switches at every step, as in the thesis, so that every
+class is always being tried. Their weights are corrected to the switching prior, which can then be as low as it
+really is.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from humotion_ros.compiled import kernel
+from humotion_ros.geometry import Array
+from humotion_ros.motion.atlas import Atlas
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    step: float = 1.0
+    """Times the atlas's steps. More follows an unusual movement better, and remembers less."""
+    switching: float = 1.0
+    """Times the atlas's exits. More finds a new class sooner, and flickers more."""
+    explorers: float = 0.3
+    """The share of the particles that try a switch."""
+    slowest: float = 1.0
+    fastest: float = 1.0
+    """Each particle follows the atlas's drifts at its own pace, between these. Below 0 is backward."""
+    pace_step: float = 0.0
+    """Of the pace's random walk, in one second."""
+
+
+class ParticleFilter:
+    """`rows` are the particles' rows in the atlas, and `weights` sum to 1. The same seed gives the same results."""
+
+    def __init__(self, atlas: Atlas, count: int = 400, dynamics: Dynamics | None = None, seed: int = 0) -> None:
+        self.atlas, self.dynamics = atlas, dynamics or Dynamics()
+        self._count, self._rng = count, np.random.default_rng(seed)
+        self._entries = np.cumsum(atlas.entries, dtype=float) / atlas.entries.sum(dtype=float)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget everything: spread the particles over all classes."""
+        self.rows, self.paces = self._enter(self._count)
+        self.positions = self.atlas.centres[self.rows].astype(float)
+        self.weights = np.full(self._count, 1 / self._count)
+
+    def _enter(self, count: int) -> tuple[Array, Array]:
+        """Evenly spaced draws, so that no class is left out by chance."""
+        draws = (np.arange(count) + self._rng.random(count)) * ((1 - 1e-9) / max(count, 1))
+        return self._entries.searchsorted(draws), self._rng.uniform(self.dynamics.slowest, self.dynamics.fastest, count)
+
+    def move(self, seconds: float) -> None:
+        """Resample and predict (equations 5.12 and 5.13)."""
+        atlas, dynamics, rng = self.atlas, self.dynamics, self._rng
+        explorers = min(max(round(dynamics.explorers * self._count), 1), self._count - 1)
+        staying = self.weights * np.exp(np.maximum(atlas.exits[self.rows] * (-dynamics.switching * seconds), -5))
+        # Drawing by the weights' roots keeps the runners-up alive. The other root remains as the weight.
+        roots = np.sqrt(staying)
+        sums, count = roots.cumsum(), self._count - explorers
+        parents = sums.searchsorted((np.arange(count) + rng.random()) * (sums[-1] * (1 - 1e-9) / count))
+        new_rows, new_paces = self._enter(explorers)
+        noise = rng.standard_normal((count, atlas.centres.shape[1] + 1)) * np.sqrt(seconds)
+        paces = self.paces[parents] + dynamics.pace_step * noise[:, -1]
+        self.paces = np.concatenate((np.minimum(np.maximum(paces, dynamics.slowest), dynamics.fastest), new_paces))
+        self.rows = np.concatenate((self.rows[parents], new_rows))
+        self.positions = _walk(
+            self.rows, self.positions, parents, self.paces * seconds, noise * dynamics.step,
+            atlas.centres, atlas.drifts, atlas.steps, atlas.classes, atlas.lookup, atlas.side,
+        )  # fmt: skip
+        kept, stay = roots[parents], min(staying.sum(), 1 - 1e-9)
+        self.weights = np.concatenate((kept * (stay / kept.sum()), np.full(explorers, (1 - stay) / explorers)))
+
+    def weigh(self, log_likelihoods: Array) -> float:
+        """Take in one finite value for each particle. Returns the log of the observation's evidence."""
+        scores = log_likelihoods + np.log(self.weights + 1e-300)
+        best = scores.max()
+        weights = np.exp(np.maximum(scores - best, -60))
+        total = weights.sum()
+        self.weights = weights / total
+        return float(best + np.log(total))
+
+    @property
+    def classes(self) -> Array:
+        return self.atlas.classes[self.rows]
+
+    def probabilities(self) -> Array:
+        """Of each class."""
+        return np.bincount(self.classes, self.weights, len(self.atlas.lookup))
+
+    def position(self, index: int, reach: float = 0.15) -> Array:
+        """The weighted mean of one class's particles (equation 5.16), of those within `reach` of its best one."""
+        weights = (self.weights + 1e-300) * (self.classes == index)
+        weights *= np.abs(self.positions - self.positions[weights.argmax()]).max(1) <= reach
+        return weights @ self.positions / max(weights.sum(), 1e-300)
+
+    def row(self, index: int) -> int:
+        """The atlas's row at `position`."""
+        cell, side = 0, self.atlas.side
+        for value in self.position(index).tolist():
+            cell = cell * side + min(max(int(value * side), 0), side - 1)
+        return int(self.atlas.lookup[index, cell])
+
+    def mean(self, table: Array) -> Array:
+        """The expected row of a table that has one for each of the atlas's."""
+        return self.weights.astype(table.dtype) @ table.take(self.rows, 0)
+
+
+@kernel
+def _walk(
+    rows: Array, positions: Array, parents: Array, travels: Array, noise: Array,
+    centres: Array, drifts: Array, steps: Array, classes: Array, lookup: Array, side: int,
+) -> Array:  # fmt: skip
+    """Updates `rows`. A particle that switched, or left the taught region, is put at its row's centre."""
+    moved = np.empty_like(positions)
+    for i in range(len(rows)):
+        row, astray = rows[i], True
+        if i < len(parents):
+            cell = 0
+            for d in range(moved.shape[1]):
+                moved[i, d] = positions[parents[i], d] + travels[i] * drifts[row, d] + steps[row] * noise[i, d]
+                cell = cell * side + min(max(int(moved[i, d] * side), 0), side - 1)
+            row, astray = lookup[classes[row], cell], False
+            for d in range(moved.shape[1]):
+                astray |= abs(moved[i, d] - centres[row, d]) * side > 0.501
+        rows[i] = row
+        if astray:
+            for d in range(moved.shape[1]):
+                moved[i, d] = centres[row, d]
+    return moved
