@@ -1,0 +1,81 @@
+"""What is read off the skeletons of any tracker: behaviours, events and ROS4HRI postures."""
+
+from typing import Any
+
+from geometry_msgs.msg import Point
+from hri_msgs.msg import BodyPosture
+
+import humotion_ros.msg as msg
+from humotion_ros.behaviour.labeller import Labeller
+from humotion_ros.data import Skeletons
+from humotion_ros.findings import Behaviour
+from humotion_ros.nodes.base import BaseNode
+from humotion_ros.nodes.messages import header, xyz
+from humotion_ros.timing import jumped
+
+BEHAVIOURS, EVENTS, GAIT = "humotion/behaviours", "humotion/events", "humotion/gait"
+_POSTURES = {
+    "standing": BodyPosture.STANDING,
+    "sitting": BodyPosture.SITTING,
+    "crouching": BodyPosture.CROUCHING,
+    "lying": BodyPosture.LAYING,
+}
+
+
+class BehaviourOutput:
+    def __init__(self, node: BaseNode) -> None:
+        self._node, self._labeller = node, Labeller(node.settings)
+        self._behaviours = node.create_publisher(msg.Behaviours, BEHAVIOURS, 10)
+        self._events = node.create_publisher(msg.Event, EVENTS, 100)
+        self._postures: dict[str, tuple[Any, int]] = {}
+        """By body: its publisher, and when it was last tracked."""
+        self._latest = 0, ""
+
+    def publish(self, skeletons: Skeletons) -> None:
+        self._latest = stamp, _ = skeletons.view.stamp, skeletons.frame_id
+        found, tracked = self._labeller.step(skeletons), {body.id for body in skeletons.bodies}
+        for behaviour in found:
+            for kind in behaviour.events:
+                self._report(kind, behaviour)
+        found = [behaviour for behaviour in found if behaviour.body in tracked]
+        self._send(found)
+        self._drop([body for body, (_, then) in self._postures.items() if jumped(then, stamp)])
+        for behaviour in found:
+            self._send_posture(behaviour)
+
+    def clear(self) -> None:
+        """Say that nobody is tracked. Whoever is on the floor is remembered, in case the sensor only stalled."""
+        self._send([])
+        self._drop(list(self._postures))
+
+    def _report(self, kind: str, behaviour: Behaviour) -> None:
+        body, position = behaviour.body, xyz(Point, self._labeller.position_of(behaviour.body))
+        in_view = behaviour.confidence > 0
+        self._events.publish(
+            msg.Event(header=header(*self._latest), body_id=body, kind=kind, position=position, in_view=in_view)
+        )
+        self._node.get_logger().info(f"{body}: {kind}")
+
+    def _send(self, found: list[Behaviour]) -> None:
+        if self._behaviours.get_subscription_count():
+            each = [
+                msg.Behaviour(
+                    body_id=b.body, posture=b.posture, basic_activity=b.basic_activity, confidence=b.confidence
+                )
+                for b in found
+            ]
+            self._behaviours.publish(msg.Behaviours(header=header(*self._latest), behaviours=each))
+
+    def _send_posture(self, behaviour: Behaviour) -> None:
+        if known := self._postures.get(behaviour.body):
+            publisher = known[0]
+        else:
+            publisher = self._node.create_publisher(BodyPosture, f"/humans/bodies/{behaviour.body}/posture", 10)
+        self._postures[behaviour.body] = publisher, self._latest[0]
+        if publisher.get_subscription_count():
+            posture = _POSTURES.get(behaviour.posture, BodyPosture.OTHER)
+            publisher.publish(BodyPosture(header=header(*self._latest), posture=posture))
+
+    def _drop(self, bodies: list[str]) -> None:
+        for body in bodies:
+            self._node.destroy_publisher(self._postures.pop(body)[0])
