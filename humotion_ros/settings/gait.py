@@ -2,7 +2,39 @@
 
 from dataclasses import dataclass
 
+from humotion_ros.settings.definition import setting
+
+IMAGE_TOPIC = "/camera/silhouette"
+PAPER_METHODS = ("basic", "fixed", "segmental", "learned_modes")
+"""Zhang and Fan's algorithms 1 to 4."""
+_GAIT = "gait_tracker"
+
 
 @dataclass(frozen=True)
 class GaitSettings:
-    pass
+    image_topic: str = setting(
+        "",
+        f"{_GAIT} bag_player bag_recorder demo_camera",
+        f"For the gait method: masks, or a fixed camera's pictures. Empty for {IMAGE_TOPIC}, or a bag's only candidate.",
+    )
+    image_content: str = setting(
+        "auto",
+        _GAIT,
+        "Whether the images are masks, or pictures whose background must be learned. auto tells from the images.",
+        choices=("auto", "mask", "picture"),
+    )
+    height: float = setting(
+        1.72, _GAIT, "The walker's stature in metres, which silhouettes cannot show.", within=(0.5, 2.5)
+    )
+    field_of_view: float = setting(
+        60.0,
+        _GAIT,
+        "Degrees across the image's longer side. It scales the walker's distance from the camera, and not their pose.",
+        within=(5.0, 150.0),
+    )
+    gait_inference: str = setting(
+        "auto",
+        _GAIT,
+        "auto follows gaits beyond the training gaits. The others are Zhang and Fan's algorithms 1 to 4.",
+        choices=("auto", *PAPER_METHODS),
+    )
