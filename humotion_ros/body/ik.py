@@ -6,32 +6,64 @@ link gathers its residuals in a 6x6 system. Summing those up the tree and projec
 hinge's twist gives the exact J'J and J'r, at a cost that does not depend on the number of residuals.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from humotion_ros.body.kinematics import LINK_COUNT, Pose, forward, origin
 from humotion_ros.body.model import ANGLE_OF_LINK, ANGLES, AXES, LINK_OF_ANGLE, LOWER, PARENTS, SPREAD, UPPER
 from humotion_ros.compiled import kernel
 from humotion_ros.geometry import Array, rotation_from_vector
-from humotion_ros.triples import Triple, cross, dot, subtract, triple, turned
+from humotion_ros.triples import Triple, cross, dot, length, normalised, stepped, subtract, triple, turned
 
 UNKNOWNS = 6 + len(ANGLES)
 """The root's turn and shift, then the angles."""
 _LIMIT_STIFFNESS = 1e5
 
 
-def fit_points(pose: Pose, links: Array, targets: Array, sigmas: Array, iterations: int = 4) -> None:
+class Turns(NamedTuple):
+    """Orientations for links to meet."""
+
+    links: Array
+    rotations: Array
+    """(n, 3, 3): from the link to the frame that the pose is given in."""
+    weights: Array
+    """(n, 3, 3): the inverse covariance of each one's error, as a rotation vector in that frame."""
+
+    @classmethod
+    def of(cls, links: Array, rotations: Array, sigmas: Array) -> "Turns":
+        """With the same error, in radians, about every axis."""
+        return cls(links, np.ascontiguousarray(rotations), np.eye(3) / sigmas[:, None, None] ** 2)
+
+
+_NO_TURNS = Turns.of(np.zeros(0, int), np.zeros((0, 3, 3)), np.zeros(0))
+
+
+def fit_points(
+    pose: Pose, links: Array, targets: Array, sigmas: Array, iterations: int = 4, turns: Turns = _NO_TURNS
+) -> None:
     """Move `pose` so that the links' origins meet the targets. `sigmas` are the targets' errors, in metres."""
-    _fit_points(pose.root, pose.angles, pose.offsets, links, targets, sigmas, iterations)
+    _fit_points(pose.root, pose.angles, pose.offsets, links, targets, sigmas, iterations, *turns)
 
 
 @kernel
 def _fit_points(
-    root: Array, angles: Array, offsets: Array, links: Array, targets: Array, sigmas: Array, iterations: int
+    root: Array,
+    angles: Array,
+    offsets: Array,
+    links: Array,
+    targets: Array,
+    sigmas: Array,
+    iterations: int,
+    turned_links: Array,
+    rotations: Array,
+    weights: Array,
 ) -> None:
     start = angles.copy()
     for _ in range(iterations):
         frames, systems = forward(root, angles, offsets), empty_systems()
         add_targets(systems, frames, links, targets, sigmas)
+        add_turns(systems, frames, turned_links, rotations, weights)
         descend(systems, frames, root, angles, start, 0.5)
 
 
@@ -62,6 +94,29 @@ def add_targets(systems: Array, frames: Array, links: Array, targets: Array, sig
         for axis in range(3):
             normal = (1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2))
             add_residual(systems, frames, links[t], point, normal, miss[axis], weight)
+
+
+@kernel
+def turn_from(target: Array, frame: Array) -> Triple:
+    """The rotation vector that takes one orientation to another, in the frame that both are given in."""
+    sine, trace = (0.0, 0.0, 0.0), 0.0
+    for i in range(3):
+        a, b = (target[0, i], target[1, i], target[2, i]), (frame[0, i], frame[1, i], frame[2, i])
+        sine, trace = stepped(sine, cross(a, b), 0.5), trace + dot(a, b)
+    return stepped((0.0, 0.0, 0.0), normalised(sine), np.arctan2(length(sine), (trace - 1) / 2))
+
+
+@kernel
+def add_turns(systems: Array, frames: Array, links: Array, rotations: Array, weights: Array) -> None:
+    """The residual is a rotation vector, which grows with the link's turn alone. The loss is Huber's, at 3 sigma."""
+    for t in range(len(links)):
+        miss = turn_from(rotations[t], frames[links[t]])
+        pull = turned(weights[t], miss)
+        share = 1 / np.sqrt(max(dot(miss, pull) / 9, 1.0))
+        for i in range(3):
+            systems[links[t], i, 6] += share * pull[i]
+            for j in range(3):
+                systems[links[t], i, j] += share * weights[t, i, j]
 
 
 @kernel

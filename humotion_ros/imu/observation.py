@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from humotion_ros.geometry import Array
 
+GRAVITY = 9.81
+
 
 @dataclass(frozen=True)
 class ImuObservation:
@@ -21,6 +23,8 @@ class ImuObservation:
     """Specific force in the sensor's frame: 9.81 m/s2 upward at rest."""
     segments: Array | None = None
     """(n, 3, 3), once calibrated: from the body model's link to one shared world with z up."""
+    errors: Array | None = None
+    """With `segments`: radians by which each is expected to be off. Infinite for a sensor that is not calibrated."""
 
     @property
     def tilts(self) -> Array:

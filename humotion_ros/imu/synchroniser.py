@@ -1,0 +1,126 @@
+"""Streams of any rates and delays in; observations of one time each out.
+
+Observations take their stamps from the fastest stream. Each holds every sensor's latest sample up to that stamp,
+turned on by its rate for the time between, so none depends on a later sample. A stream is waited for only while
+a sample that belongs in the observation is due from it, and never for longer than the timeout.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from humotion_ros.compiled import kernel
+from humotion_ros.geometry import Array
+from humotion_ros.imu.observation import GRAVITY, ImuObservation
+from humotion_ros.imu.samples import Sample
+from humotion_ros.imu.sensors import Sensor
+from humotion_ros.imu.stream import Stream
+from humotion_ros.triples import about_axis, length, normalised, triple
+
+_FRESH = 5e7
+"""Nanoseconds for which a sample stands in for its lost successors, or three periods if that is longer."""
+_JUMP = 5e8
+_AT_REST = (0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, GRAVITY)
+
+
+class Synchroniser:
+    def __init__(self, sensors: Sequence[Sensor], timeout: float) -> None:
+        self.streams = [Stream(sensor) for sensor in sensors]
+        self.parts = tuple(sensor.part for sensor in sensors)
+        self._timeout = timeout * 1e9
+        self._delays = [round(sensor.delay * 1e9) for sensor in sensors]
+        self._last: int | None = None
+        self._first: int | None = None
+        self._newest = 0
+        self._awaited: Stream | None = None
+
+    def add(self, index: int, sample: Sample) -> list[ImuObservation]:
+        """A sample of the sensor with that index, and the observations that it completes."""
+        stream, stamp = self.streams[index], sample[0] - self._delays[index]
+        observations = []
+        if stream.newest is not None and stamp < stream.newest - _JUMP:  # a bag has looped
+            observations = self.flush()
+            self._last = self._first = self._awaited = None
+            for each in self.streams:
+                each.restart()
+        if not stream.add(stamp, sample[1], sample[2], sample[3]):
+            return observations
+        if self._first is None:
+            self._first = self._newest = stamp
+        elif stamp > self._newest:
+            self._newest = stamp
+        if self._awaited in (None, stream) or not self._is_expected(self._awaited):
+            observations += self._observations(wait=True)
+        return observations
+
+    def flush(self) -> list[ImuObservation]:
+        """What is left when no more samples will come."""
+        return self._observations(wait=False)
+
+    def lag(self, stream: Stream) -> float:
+        """Seconds by which its newest stamp is behind the newest of all."""
+        return (self._newest - (stream.newest or self._first or 0)) * 1e-9
+
+    def _is_expected(self, stream: Stream) -> bool:
+        newest = self._first if stream.newest is None else stream.newest
+        return self._newest - (newest or 0) <= self._timeout + stream.period
+
+    def _observations(self, wait: bool) -> list[ImuObservation]:
+        expected = [stream for stream in reversed(self.streams) if self._is_expected(stream)]
+        period = min([stream.period for stream in expected if stream.period], default=0.0)
+        observations = []
+        self._awaited = None
+        while (stamp := self._next_stamp(period)) is not None:
+            due = stamp if self._last is None else max(stamp, self._last + round(period))
+            for stream in expected if wait else ():
+                if stream.newest is None or due - stream.newest > 0.75 * stream.period:
+                    self._awaited = stream
+                    return observations
+            observations.append(self._observe(stamp))
+        return observations
+
+    def _next_stamp(self, period: float) -> int | None:
+        """Of the stamps in hand, the nearest to one period after the last."""
+        if self._last is None:
+            return min((stream.queue[0][0] for stream in self.streams if stream.queue), default=None)
+        best, least = None, np.inf
+        for stream in self.streams:
+            for stamp, _ in stream.queue:
+                if (since := stamp - self._last) > period / 2:
+                    if abs(since - period) < least:
+                        best, least = stamp, abs(since - period)
+                    break
+        return best
+
+    def _observe(self, stamp: int) -> ImuObservation:
+        self._last = stamp
+        values: list[float] = []
+        for stream in self.streams:
+            queue = stream.queue
+            while queue and queue[0][0] <= stamp:
+                stream.held = queue.popleft()
+            then, row = stream.held or (stamp, _AT_REST)
+            live = stream.held is not None and stamp - then <= max(_FRESH, 3 * stream.period)
+            values += row
+            values.append((stamp - then) * 1e-9 if live else -1.0)
+        table = np.array(values).reshape(-1, 11)
+        return ImuObservation(stamp, self.parts, table[:, 10] >= 0, _advanced(table), table[:, 4:7], table[:, 7:10])
+
+
+@kernel
+def _advanced(table: Array) -> Array:
+    """Each row's quaternion as a matrix, turned on by its rate for the seconds in its last column."""
+    matrices = np.empty((len(table), 3, 3))
+    for n in range(len(table)):
+        x, y, z, w = table[n, 0], table[n, 1], table[n, 2], table[n, 3]
+        rate = triple(table[n, 4:7])
+        axis, angle = normalised(rate), length(rate) * min(max(table[n, 10], 0.0), 0.1)
+        rows = (
+            (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+            (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+            (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+        )
+        cosine, sine = np.cos(angle), np.sin(angle)
+        for i in range(3):
+            matrices[n, i, 0], matrices[n, i, 1], matrices[n, i, 2] = about_axis(rows[i], axis, cosine, -sine)
+    return matrices

@@ -1,0 +1,44 @@
+"""IMU observations to ROS messages and back."""
+
+import numpy as np
+
+import humotion_ros.msg as msg
+from humotion_ros.errors import InputError
+from humotion_ros.geometry import Array
+from humotion_ros.imu.observation import ImuObservation
+from humotion_ros.nodes.messages import packed
+from humotion_ros.transforms import nanoseconds
+
+OBSERVATIONS = "humotion/imus"
+CALIBRATE = "humotion/calibrate_imus"
+
+
+def observation_message(observation: ImuObservation, into: msg.ImuObservation | None = None) -> msg.ImuObservation:
+    """Filling the last message again is quicker than making a new one."""
+    message = into or msg.ImuObservation()
+    message.header.stamp.sec, message.header.stamp.nanosec = divmod(observation.stamp, 10**9)
+    message.parts, message.live = list(observation.parts), observation.live.tolist()
+    for name in ("tilts", "rates", "accelerations", "orientations", "segments", "errors"):
+        setattr(message, name, packed("d", getattr(observation, name)))
+    return message
+
+
+def observation_of(message: msg.ImuObservation) -> ImuObservation:
+    count = len(message.parts)
+
+    def field(name: str, *shape: int) -> Array:
+        values = np.array(getattr(message, name), float)
+        usable = values > 0 if name == "errors" else np.abs(values) < 1e7
+        if values.size != count * np.prod(shape) or not count or not usable.all():
+            raise InputError(f"An ImuObservation's {name} do not fit its {count} parts. See the message's definition.")
+        return values.reshape(count, *shape)
+
+    return ImuObservation(
+        nanoseconds(message.header.stamp),
+        tuple(message.parts),
+        field("live") > 0,
+        field("orientations", 3, 3),
+        field("rates", 3),
+        field("accelerations", 3),
+        *((field("segments", 3, 3), field("errors")) if len(message.segments) else ()),
+    )
