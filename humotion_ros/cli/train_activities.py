@@ -10,19 +10,11 @@ import argparse
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from humotion_ros.errors import InputError
 from humotion_ros.settings import Settings, pairs, parse
-
-if TYPE_CHECKING:
-    from humotion_ros.motion.lessons import Take
-    from humotion_ros.motion.validation import Outcome
-
-_MOST_TRIED = 12_000
-"""Moments that are tracked to cross-validate one of the thesis's methods."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="MODEL")
     add("--method", choices=("auto", "manifold", "regression"), default="auto")
     add("--sensors", choices=("imu", "depth", "both"), help="what the model reads (imu, if every take has IMUs)")
-    add("--no-validation", action="store_true", help="do not train manifold or regression again to measure accuracy")
+    add("--no-validation", action="store_true", help="do not measure accuracy, which takes longer than training")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
 
 
@@ -52,15 +44,17 @@ def execute(options: argparse.Namespace) -> int:
         if options.method == "auto":
             from humotion_ros.motion.auto_training import train
 
-            model, outcomes = train(takes, _say)
+            model, partial = train(takes, _say)
         else:
-            model = import_module(f"humotion_ros.motion.{options.method}").train(takes, _say, settings)
+            learn = import_module(f"humotion_ros.motion.{options.method}").train
+            model = learn(takes, _say, settings)
         save_model(model, options.out)
         _say(f"Saved {options.out}.")
         if options.no_validation:
             return 0
         if options.method != "auto":
-            outcomes = _cross_validate(takes, options.method, settings)
+            partial = validation.retrained(takes, lambda some: learn(some, lambda _: None, settings))
+        outcomes = validation.cross_validate(takes, partial, settings)
     if untested := sorted(labels - {outcome.truth for outcome in outcomes}):
         needed = "person" if validation.by_person(takes) else "take"
         print(f"No accuracy is known for {', '.join(untested)}: that needs a second {needed}.")
@@ -95,21 +89,3 @@ def _sensors(options: argparse.Namespace, settings: Settings) -> list[str]:
             f"{lacking[choice][0]}. Move those away, or choose other --sensors."
         )
     return choices[choice]
-
-
-def _cross_validate(takes: "list[Take]", method: str, settings: Settings) -> "list[Outcome]":
-    from humotion_ros.motion import validation
-    from humotion_ros.motion.lessons import warn
-    from humotion_ros.trackers import tracker_for
-
-    train = import_module(f"humotion_ros.motion.{method}").train
-    folds, outcomes, most = validation.folds_of(takes), [], max(_MOST_TRIED // len(takes), 150)
-    for fold in tqdm(sorted(set(folds) - {-1}), "Cross-validating", leave=False, unit=" folds", disable=None):
-        try:
-            model = train([take for take, f in zip(takes, folds, strict=True) if f != fold], lambda _: None, settings)
-        except InputError as error:
-            warn(f"Too little is left to train on without fold {fold + 1}: {error}")
-            continue
-        held_out = [take for take, f in zip(takes, folds, strict=True) if f == fold]
-        outcomes += [validation.try_out(tracker_for(model, settings).step, take, most) for take in held_out]
-    return outcomes

@@ -128,10 +128,10 @@ def _entries(folder: Path) -> list[Path]:
 
 def _read(lesson: Lesson, sensors: tuple[str, ...], settings: Settings, poses: bool) -> Take:
     from humotion_ros.formats.motion_files import read_motion
-    from humotion_ros.pipeline import moments, sensors_in
+    from humotion_ros.pipeline import Moments, sensors_in
 
     take = Take(
-        lesson.label, lesson.name, [replace(m, frame=None) for m in moments(lesson.recording, sensors, settings)]
+        lesson.label, lesson.name, [replace(m, frame=None) for m in Moments(lesson.recording, sensors, settings)]
     )
     if not take.moments:
         raise InputError("It holds no sample. Record it again, or move it away.")
@@ -139,7 +139,7 @@ def _read(lesson: Lesson, sensors: tuple[str, ...], settings: Settings, poses: b
         motion = read_motion(lesson.mocap)
         reference = [(index / motion.rate, motion.pose(index)) for index in range(len(motion))]
     elif poses and "skeleton" not in sensors and "skeleton" in sensors_in(lesson.recording, settings):
-        reference = _depth_poses(moments(lesson.recording, ("skeleton",), settings), take.moments[0].stamp)
+        reference = _depth_poses(Moments(lesson.recording, ("skeleton",), settings), take.moments[0].stamp)
     else:
         return take
     return _with_poses(take, reference, lesson)

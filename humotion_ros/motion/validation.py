@@ -1,18 +1,24 @@
 """How well a model does on takes that it was not trained on."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from tqdm import tqdm
 
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LIMBS, POINT_LINKS, stature_of
+from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
+from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
-from humotion_ros.motion.lessons import Take
+from humotion_ros.motion.lessons import Take, warn
+from humotion_ros.settings import Settings
+from humotion_ros.trackers import tracker_for
 
 FOLDS = 3
+_MOST_TRIED = 16_000
 ERRORS = ("angular error (deg)", "distance error (mm)", "limbs after a rigid fit (mm)")
 
 
@@ -95,6 +101,25 @@ def try_out(step: Callable[[Moment], Findings], take: Take, most: int | None = N
         np.array([bool(activity and activity.anomaly) for activity in said]),
         errors if np.isfinite(errors).any() else None,
     )
+
+
+def retrained(takes: Sequence[Take], train: Callable[[list[Take]], Model]) -> dict[int, Model]:
+    """For each fold, a model that has not seen it."""
+    folds, models = folds_of(takes).tolist(), {}
+    for fold in tqdm(sorted(set(folds) - {-1}), "Training on parts", leave=False, unit=" folds", disable=None):
+        try:
+            models[fold] = train([take for take, own in zip(takes, folds, strict=True) if own != fold])
+        except InputError as error:
+            warn(f"Too little is left to train on without fold {fold + 1}: {error}")
+    return models
+
+
+def cross_validate(takes: Sequence[Take], models: Mapping[int, Model], settings: Settings) -> list[Outcome]:
+    """Track each take with the model that lacks its fold. Of long lessons, only the start of each take is tracked."""
+    held_out = [(take, models[fold]) for take, fold in zip(takes, folds_of(takes), strict=True) if fold in models]
+    most = max(_MOST_TRIED // len(takes), 200)
+    progress = tqdm(held_out, "Cross-validating", leave=False, unit=" takes", disable=None)
+    return [try_out(tracker_for(model, settings).step, take, most) for take, model in progress]
 
 
 def confusion(outcomes: Sequence[Outcome], labels: Sequence[str]) -> tuple[list[str], Array]:

@@ -2,7 +2,14 @@
 
 from dataclasses import dataclass
 
+from humotion_ros.settings.definition import setting
+
 
 @dataclass(frozen=True)
 class ActivitySettings:
-    pass
+    activity_threshold: float = setting(
+        0.4,
+        "activity_tracker manifold_tracker regression_tracker",
+        "The probability below which an auto model gives no label.",
+        within=(0.0, 1.0),
+    )
