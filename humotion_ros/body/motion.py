@@ -33,6 +33,15 @@ class Motion:
         roots, angles = np.array([pose.root for pose in poses]), np.array([pose.angles for pose in poses])
         return cls(rate, roots, angles, np.median([pose.lengths for pose in poses], axis=0))
 
+    @classmethod
+    def from_stamped(cls, stamps: Sequence[int], poses: Sequence[Pose]) -> "Motion":
+        """At their usual rate, with missed poses interpolated. The stamps must rise."""
+        seconds = (np.array(stamps) - stamps[0]) * 1e-9
+        steps = np.diff(seconds) if len(stamps) > 1 else np.array([1 / 30])
+        rate = min(round(1 / np.mean(steps[steps < 1.5 * np.percentile(steps, 75)]), 3), 1000.0)
+        places = np.interp(np.arange(round(seconds[-1] * rate) + 1) / rate, seconds, np.arange(len(stamps)))
+        return cls.of(rate, cls.of(1.0, poses).at(places))
+
     def __len__(self) -> int:
         return len(self.roots)
 

@@ -10,8 +10,6 @@ from humotion_ros.formats.numbers import numbers, table
 from humotion_ros.geometry import Array
 from humotion_ros.mocap.hierarchy import MAX_JOINTS, Bone, Hierarchy, turn_about
 
-USUAL_RATE = 120.0
-"""AMC files seldom state their rate. This is the one at which the CMU and HDM05 databases were recorded."""
 _INCH = 0.0254
 _DOFS = ("tx", "ty", "tz", "rx", "ry", "rz", "l")
 Fields = dict[str, list[str]]
@@ -58,7 +56,7 @@ def parse_amc(asf: str, amc: str) -> Hierarchy:
         if name not in children:
             bones.append(Bone("", len(bones) - 1, end))
     scale = numbers(units.get("length", ["1"]), 1, "The unit of length")[0]
-    rate = numbers(stated.get(":samples-per-second", [str(USUAL_RATE)]), 1, "SAMPLES-PER-SECOND")[0]
+    rate = numbers(stated.get(":samples-per-second", ["0"]), 1, "SAMPLES-PER-SECOND")[0]
     return Hierarchy(bones, np.hstack(columns), float(rate), _INCH / scale if scale > 0 else 1.0)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,7 @@ for _chain in (
     *([f"{side}_{link}" for link in ("clavicle", "shoulder", "elbow", "wrist", "hand")] for side in "lr"),
     *([f"{side}_{link}" for link in ("pelvis", "hip", "knee", "ankle", "toe")] for side in "lr"),
 ):
-    _CHILDREN |= {parent: [child] for parent, child in zip(_chain, _chain[1:], strict=False)}
+    _CHILDREN |= {parent: [child] for parent, child in pairwise(_chain)}
 _TO_Y_UP = np.array([[0, 1.0, 0], [0, 0, 1], [1, 0, 0]])
 
 

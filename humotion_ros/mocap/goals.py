@@ -1,30 +1,51 @@
 """Fit the body model to where motion capture puts the joints and how it turns the segments (thesis B.3)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from humotion_ros.body.ik import add_targets, descend, empty_systems
+from humotion_ros.body.ik import Turns, fit_points
 from humotion_ros.body.kinematics import Pose, forward, reach
-from humotion_ros.body.model import LENGTHS, LIMBS, LINK, OFFSET_BASIS, lengths_for, stature_of
+from humotion_ros.body.model import (
+    FIRST_LINK,
+    LENGTHS,
+    LIMBS,
+    LINK,
+    LINK_OF_ANGLE,
+    LINKS,
+    OFFSET_BASIS,
+    PARENTS,
+    lengths_for,
+)
 from humotion_ros.body.motion import Motion
-from humotion_ros.compiled import kernel
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, rigid
 from humotion_ros.triples import triple
 
 SEGMENTS = np.array([LINK["body"], LINK["torso"], LINK["neck"], *LIMBS.flat])
 """The links of the pelvis, the chest, the head, and each limb's three segments."""
+JOINT_NAMES = tuple(LINKS[link] for link in LIMBS.flat)
 _TIPS = LIMBS[:, 2] + 1
 _PLACED = np.concatenate([LIMBS.ravel(), _TIPS])
 _PLACE_SIGMAS = np.array([0.008] * 12 + [0.03, 0.03, 0.018, 0.018])
 _TURNED = np.array([0, 1, 2, 3, 4, 6, 7, 9, 10, 12, 13])
 """The model's wrists and ankles are hinges, so a hand or a foot only says where it points."""
-_TURN_SIGMAS = np.array([0.05, 0.1, 0.06] + [0.08, 0.3] * 2 + [0.08, 0.15] * 2)
+_TURNED_LINKS = SEGMENTS[_TURNED]
+_TURN_WEIGHTS = np.eye(3) / np.array([0.05, 0.1, 0.06] + [0.25, 0.6] * 2 + [0.1, 0.2] * 2)[:, None, None] ** 2
 _SHOULDER_HEIGHT = 0.83
 """As a share of the torso."""
 _STUCK = 0.03
 """Metres between a joint and its goal at which another start is tried."""
+
+
+def _turned_by(link: int) -> Array:
+    """Which angles turn a link."""
+    return (link == LINK_OF_ANGLE) | (link > 0 and _turned_by(PARENTS[link]))
+
+
+_MOVES_PLACE = np.array([_turned_by(PARENTS[FIRST_LINK[LINKS[link]]]) for link in _PLACED])
+_MOVES_TURN = np.array([_turned_by(link) for link in _TURNED_LINKS])
 
 
 @dataclass(frozen=True)
@@ -38,11 +59,6 @@ class Goals:
 
     def __getitem__(self, frames: int | slice | Array) -> "Goals":
         return Goals(self.joints[frames], self.turns[frames])
-
-    @classmethod
-    def of(cls, frames: Array) -> "Goals":
-        """Those that the links' frames meet exactly."""
-        return cls(frames[..., :3, 3][..., LIMBS, :], frames[..., SEGMENTS, :3, :3])
 
 
 def lengths_of(joints: Array) -> Array:
@@ -77,30 +93,42 @@ def lengths_of(joints: Array) -> Array:
 class GoalFitter:
     """Starts each frame from the last, and anew if that leaves a joint far from its goal."""
 
-    def __init__(self, lengths: Array) -> None:
+    def __init__(self, lengths: Array, iterations: int = 3) -> None:
+        self._iterations = iterations
         self._pose, self._offsets, self._started = Pose(lengths=lengths), OFFSET_BASIS @ lengths, False
+        self._tips = self._offsets[_TIPS, :, None]
 
-    def step(self, goals: Goals) -> tuple[Pose, Array]:
-        """The pose, and how far each of the (4, 3) limb joints is from its goal. What has no goal stays as it was."""
-        tips = goals.joints[:, 2] + (goals.turns[5::3] @ self._offsets[_TIPS, :, None])[..., 0]
-        places, turns = np.concatenate([goals.joints.reshape(12, 3), tips]), goals.turns[_TURNED]
-        placed, turned = np.isfinite(places).all(1), np.isfinite(turns).all((1, 2))
-        targets = _PLACED[placed], places[placed], _PLACE_SIGMAS[placed]
-        rotations = SEGMENTS[_TURNED[turned]], turns[turned], _TURN_SIGMAS[turned]
+    def step(self, goals: Goals) -> tuple[Pose, Array, Array]:
+        """The pose, each limb joint's distance from its goal, and the links' frames.
 
-        def fitted(pose: Pose, rounds: int) -> tuple[Pose, Array]:
-            for _ in range(rounds):
-                _fit(pose.root, pose.angles, self._offsets, *targets, *rotations, 3)
-            miss = forward(pose.root, pose.angles, self._offsets)[LIMBS, :3, 3] - goals.joints
-            return pose, np.sqrt((miss * miss).sum(2))
+        An angle that no goal depends on stays as it was.
+        """
+        joints, turns = goals.joints.reshape(12, 3), goals.turns[_TURNED]
+        tips = joints[2::3] + (goals.turns[5::3] @ self._tips)[..., 0]
+        places = np.concatenate([joints, tips])
+        targets, rotations, held = (_PLACED, places, _PLACE_SIGMAS), Turns(_TURNED_LINKS, turns, _TURN_WEIGHTS), None
+        if not math.isfinite(places.sum() + turns.sum()):
+            placed, turned = np.isfinite(places).all(1), np.isfinite(turns).all((1, 2))
+            targets = _PLACED[placed], places[placed], _PLACE_SIGMAS[placed]
+            rotations = Turns(*(each[turned] for each in rotations))
+            held = ~(_MOVES_PLACE[placed].any(0) | _MOVES_TURN[turned].any(0))
 
-        pose, misses = fitted(self._pose.moved(np.eye(4)), 1)
-        if not self._started or (misses > _STUCK).any():
-            other, its_misses = fitted(self._guess(goals), 3)
-            if not self._started or np.nansum(its_misses) < np.nansum(misses) - _STUCK:
-                pose, misses = other, its_misses
-        self._pose, self._started = pose, True
-        return pose, misses
+        def fitted(pose: Pose, *rounds: int) -> tuple[Pose, Array, Array]:
+            for iterations in rounds:
+                fit_points(pose, *targets, iterations, rotations)
+            if held is not None:
+                pose.angles[held] = self._pose.angles[held]
+            frames = forward(pose.root, pose.angles, self._offsets)
+            miss = frames[_PLACED[:12], :3, 3] - joints
+            return pose, np.sqrt((miss * miss).sum(1)), frames
+
+        best = fitted(Pose(self._pose.root.copy(), self._pose.angles.copy(), self._pose.lengths), self._iterations)
+        if not self._started or (best[1] > _STUCK).any():
+            other = fitted(self._guess(goals), 3, 3, 3)
+            if not self._started or np.nansum(other[1]) < np.nansum(best[1]) - _STUCK:
+                best = other
+        self._pose, self._started = best[0], True
+        return best
 
     def _guess(self, goals: Goals) -> Pose:
         pose = Pose(self._pose.root.copy(), lengths=self._pose.lengths)
@@ -118,24 +146,9 @@ class GoalFitter:
         return pose
 
 
-def fit_motion(goals: Goals, rate: float) -> Motion:
-    lengths = lengths_of(goals.joints)
-    fitter = GoalFitter(lengths)
-    return Motion.of(rate, [fitter.step(goals[i])[0] for i in range(len(goals.joints))])
-
-
-@kernel
-def _fit(root, angles, offsets, links, targets, sigmas, turned, turns, turn_sigmas, iterations):
-    start = angles.copy()
-    for _ in range(iterations):
-        frames, systems = forward(root, angles, offsets), empty_systems()
-        add_targets(systems, frames, links, targets, sigmas)
-        for t in range(len(turned)):
-            f, g, w = frames[turned[t]], turns[t], 1 / turn_sigmas[t] ** 2
-            for i in range(3):
-                j, k, r = (i + 1) % 3, (i + 2) % 3, 0.0
-                for c in range(3):
-                    r += (g[j, c] * f[k, c] - g[k, c] * f[j, c]) / 2
-                systems[turned[t], i, i] += w
-                systems[turned[t], i, 6] += w * r
-        descend(systems, frames, root, angles, start, 2.0)
+def fit_motion(goals: Goals, rate: float) -> tuple[Motion, Array]:
+    """Also each limb joint's distance from its goal, (frames, 12)."""
+    fitter = GoalFitter(lengths_of(goals.joints))
+    fitter.step(goals[int(np.isfinite(goals.joints).sum((1, 2, 3)).argmax())])  # for those lost at the start
+    poses, misses = zip(*(fitter.step(goals[i])[:2] for i in range(len(goals.joints))), strict=True)
+    return Motion.of(rate, poses), np.array(misses)

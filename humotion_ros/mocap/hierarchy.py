@@ -30,6 +30,7 @@ class Hierarchy:
     values: Array
     """(frames, channels)"""
     rate: float
+    """0 if the file states none."""
     metres: float = 1.0
     """The unit of length, if the file states one."""
 

@@ -35,7 +35,7 @@ def goals_of(hierarchy: Hierarchy) -> Goals:
         starts, turns = starts @ mirror, mirror @ turns[:, :-2] @ mirror
         return starts[:, 3:-2].reshape(-1, 4, 3, 3), starts[:, -2:], turns
 
-    (joints, tips, turns), (rest_joints, rest_tips, rest_turns) = placed(hierarchy), placed(hierarchy.at_rest())
+    (joints, _, turns), (rest_joints, rest_tips, rest_turns) = placed(hierarchy), placed(hierarchy.at_rest())
     up = np.array([0, 1.0, 0])
     if stands(rest_joints[0], rest_tips[0]):
         up = unit(rest_joints[0, :2, 0].mean(0) - rest_joints[0, 2:, 2].mean(0))

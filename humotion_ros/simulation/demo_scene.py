@@ -18,6 +18,7 @@ from humotion_ros.triples import Triple, triple
 
 _KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
 _FIRST_PART = 10
+OPTICAL_FRAME = "camera_depth_optical_frame"
 Arm = tuple[Triple, Triple]
 """Where the upper arm and the forearm point: forward, outward, up."""
 _DOWN: Arm = (0, 0.22, -1), (0.25, 0.2, -1)
@@ -58,9 +59,12 @@ class Mannequin:
     def on_floor(self, angles: Array, x: float, y: float, turn: Array) -> Pose:
         """With the mid-hip above (x, y), and the lowest point on z = 0."""
         pose = Pose(rigid(turn, (x, y, 0)), angles, self.lengths)
-        balls = self.solids(pose).matrices[self._kinds == SPHERE]
-        pose.root[2, 3] = -(balls[:, 2, 3] - np.linalg.norm(balls[:, 2, :3], axis=1)).min()
+        pose.root[2, 3] = -self.lowest(pose)
         return pose
+
+    def lowest(self, pose: Pose) -> float:
+        balls = self.solids(pose).matrices[self._kinds == SPHERE]
+        return float((balls[:, 2, 3] - np.linalg.norm(balls[:, 2, :3], axis=1)).min())
 
     def solids(self, pose: Pose) -> Solids:
         return Solids(self._kinds, pose.frames()[self._links] @ self._local)
@@ -87,17 +91,58 @@ def photograph(canvas: Canvas, stamp: int, rng: np.random.Generator, sensor: Sen
     """The canvas as a sensor would give it, with an infrared image in which each solid has its own shade."""
     shade = 60 + canvas.labels * 37 % 150 + rng.integers(0, 6, canvas.labels.shape, np.int16)
     depth = (sensor or Sensor()).measure(canvas.depth, canvas.camera.fx, rng)
-    return DepthFrame(stamp, depth, canvas.camera, "camera_depth_optical_frame", shade.astype(np.uint8))
+    return DepthFrame(stamp, depth, canvas.camera, OPTICAL_FRAME, shade.astype(np.uint8))
 
 
-class DemoScene:
+class Studio:
+    """A furnished room with a camera in it. The far wall and its furniture can be moved `deeper`."""
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        world_from_camera: Array | None,
+        person: Mannequin,
+        deeper: float = 0.0,
+        half_width: float = 4.0,
+        seed: int = 0,
+    ) -> None:
+        self.camera = Camera.centred(width, height, 0.89 * width)
+        self.world_from_camera = camera_pose() if world_from_camera is None else world_from_camera
+        self.person, self._size, self._rng = person, (deeper, half_width), np.random.default_rng(seed)
+
+    @cached_property
+    def _room(self) -> Canvas:
+        rng, canvas = np.random.default_rng(4), Canvas(self.camera, self.world_from_camera)
+        deeper, half_width = self._size
+        places = (
+            (furniture.table, 4.7, -1.2, 0),
+            (furniture.chair, 4.6, 0.9, 2.8),
+            (furniture.shelves, 5.0, 2.0, np.pi),
+        )
+        for label, (piece, x, y, heading) in enumerate(places, 2):
+            canvas.draw_solids(piece(rng).moved(rigid(about(2, heading), (x + deeper, y, 0))), label)
+        canvas.draw_solids(furniture.room((-1, -half_width, 0), (5.4 + deeper, half_width, 2.8 + deeper)), 1)
+        return canvas
+
+    def shot_of(self, poses: list[Pose], stamp: int) -> tuple[DepthFrame, Array]:
+        """Also which pixels show a person."""
+        canvas = self._room.copy()
+        for pose in poses:
+            solids = self.person.solids(pose)
+            canvas.draw_solids(solids, _FIRST_PART + np.arange(len(solids.kinds)) // 3)
+        return photograph(canvas, stamp, self._rng), canvas.labels >= _FIRST_PART
+
+    def frame_of(self, poses: list[Pose], stamp: int) -> DepthFrame:
+        return self.shot_of(poses, stamp)[0]
+
+
+class DemoScene(Studio):
     SECONDS = 22.0
     """Then it repeats."""
 
     def __init__(self, width: int = 320, height: int = 240, world_from_camera: Array | None = None) -> None:
-        self.camera = Camera.centred(width, height, 0.89 * width)
-        self.world_from_camera = camera_pose() if world_from_camera is None else world_from_camera
-        self.person, self._rng = Mannequin(), np.random.default_rng(0)
+        super().__init__(width, height, world_from_camera, Mannequin())
         keys = [
             *((t, posed()) for t in (0, 4.0)),
             *((t, posed(_OUT, _OUT)) for t in (5.0, 6.0)),
@@ -115,19 +160,6 @@ class DemoScene:
         path |= {17.8: (3.0, 0, -np.pi), 18.6: (3.0, -0.2, -1.6), 21.6: (3.3, -3.2, -1.5), 22: (3.3, -3.2, -1.5)}
         self._path = PchipInterpolator(list(path), list(path.values()))
 
-    @cached_property
-    def _room(self) -> Canvas:
-        rng, canvas = np.random.default_rng(4), Canvas(self.camera, self.world_from_camera)
-        places = (
-            (furniture.table, 4.7, -1.2, 0),
-            (furniture.chair, 4.6, 0.9, 2.8),
-            (furniture.shelves, 5.0, 2.0, np.pi),
-        )
-        for label, (piece, x, y, heading) in enumerate(places, 2):
-            canvas.draw_solids(piece(rng).moved(rigid(about(2, heading), (x, y, 0))), label)
-        canvas.draw_solids(furniture.room((-1, -4, 0), (5.4, 4, 2.8)), 1)
-        return canvas
-
     def pose_at(self, seconds: float) -> Pose:
         """In the world."""
         t = seconds % self.SECONDS
@@ -137,13 +169,6 @@ class DemoScene:
     def truth_at(self, seconds: float, joint: str) -> Array:
         """In the optical frame."""
         return self.pose_at(seconds).moved(inverse(self.world_from_camera)).frames()[LINK[joint], :3, 3]
-
-    def frame_of(self, poses: list[Pose], stamp: int) -> DepthFrame:
-        canvas = self._room.copy()
-        for pose in poses:
-            solids = self.person.solids(pose)
-            canvas.draw_solids(solids, _FIRST_PART + np.arange(len(solids.kinds)) // 3)
-        return photograph(canvas, stamp, self._rng)
 
     def frame_at(self, seconds: float, stamp: int | None = None) -> DepthFrame:
         return self.frame_of([self.pose_at(seconds)], round(seconds * 1e9) if stamp is None else stamp)

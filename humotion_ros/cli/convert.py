@@ -1,0 +1,38 @@
+"""Write a motion file, or the motion capture skeletons in a bag, as BVH on our body model.
+
+humotion convert walk.c3d --out walk.bvh
+"""
+
+import argparse
+from pathlib import Path
+
+from humotion_ros.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", type=Path, metavar="INPUT", help="a .bvh, .amc, .c3d or .trc file, or a bag with reference skeletons")
+    add("--out", type=Path, required=True, metavar="FILE.bvh")
+    add("--motion-rate", type=float, help="frames a second in a motion file, in place of what it states")
+
+
+def execute(options: argparse.Namespace) -> int:
+    from humotion_ros.formats.bags import storage_files
+    from humotion_ros.formats.bvh import write_bvh
+    from humotion_ros.formats.bvh_export import Tracks
+    from humotion_ros.formats.motion_files import read_motion
+    from humotion_ros.formats.reference_poses import REFERENCE, reference_skeletons
+
+    if options.out.suffix.lower() != ".bvh" or options.out.resolve() == options.input.resolve():
+        raise InputError(f"--out is {options.out}, but must end in .bvh and not be the input.")
+    if not storage_files(options.input):
+        write_bvh(options.out, read_motion(options.input, options.motion_rate))
+        return 0
+    tracks = Tracks()
+    for skeletons in reference_skeletons(options.input):
+        tracks.add(skeletons)
+    if not (motions := tracks.motions()):
+        raise InputError(f"{options.input} has no skeleton on {REFERENCE}. For images, use track --format bvh.")
+    for name, motion in motions.items():
+        write_bvh(options.out.with_stem(f"{options.out.stem}_{name}") if len(motions) > 1 else options.out, motion)
+    return 0

@@ -1,0 +1,74 @@
+"""Turn a motion file into a bag of what sensors would measure, with the true poses.
+
+humotion simulate walk.bvh --out walk --sensors depth imus
+"""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+
+from tqdm import tqdm
+
+from humotion_ros.errors import InputError
+
+_IMAGES = ("depth", "infrared", "silhouette")
+_SENSORS = (*_IMAGES, "imus", "mocap")
+_RANGES = {
+    "width": (64, 1920),
+    "rate": (1, 240),
+    "imu_rate": (1, 1000),
+    "mocap_rate": (1, 1000),
+    "motion_rate": (1, 10_000),
+    "heading": (-360, 360),
+    "seed": (0, 2**32),
+}
+_LONGEST = 3600.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("motion", type=Path, metavar="MOTION", help="a .bvh, .amc (beside its .asf), .c3d or .trc file")
+    add("--out", type=Path, required=True, metavar="BAG", help="a new folder")
+    add("--sensors", nargs="+", choices=_SENSORS, default=_SENSORS, help="default: all")
+    add("--imus", nargs="+", metavar="PART", help="where they are worn, or 'all' (upper arms, forearms and shanks)")
+    add("--heading", type=float, metavar="DEGREES", help="how far the person starts turned from facing the camera")
+    add("--width", type=int, default=320, help="of the 4:3 images (320)")
+    add("--rate", type=float, default=30.0, help="images and true poses a second (30)")
+    add("--imu-rate", type=float, default=100.0, help="IMU samples a second (100)")
+    add("--mocap-rate", type=float, default=60.0, help="frames of targets a second (60)")
+    add("--motion-rate", type=float, help="frames a second in MOTION, in place of what it states")
+    add("--seed", type=int, default=0, help="for the noise, and for how sensors are strapped on (0)")
+
+
+def execute(options: argparse.Namespace) -> int:
+    from humotion_ros.compiled import announce_compiling
+    from humotion_ros.formats.motion_files import read_motion
+    from humotion_ros.imu.parts import PARTS, THESIS_PARTS
+    from humotion_ros.nodes import mocap_simulation as simulated
+    from humotion_ros.simulation.filming import staged
+
+    for name, (lowest, highest) in _RANGES.items():
+        if (value := getattr(options, name)) is not None and not lowest <= value <= highest:
+            raise InputError(f"--{name.replace('_', '-')} is {value}, but must be from {lowest} to {highest}.")
+    worn = PARTS if options.imus == ["all"] else tuple(dict.fromkeys(options.imus or THESIS_PARTS))
+    for part in {*worn} - {*PARTS}:
+        raise InputError(f"No IMU can be worn on {part!r}. Choose from {', '.join(PARTS)}.")
+    with announce_compiling(lambda text: tqdm.write(text, sys.stderr)):
+        motion = read_motion(options.motion, options.motion_rate)
+        if motion.seconds > _LONGEST:
+            raise InputError(f"{options.motion} lasts over {_LONGEST:g} s. Cut it, or correct --motion-rate.")
+        heading = None if options.heading is None else math.radians(options.heading)
+        motion, studio = staged(motion, options.width, heading, options.seed)
+        filmed = motion.resampled(options.rate)
+        streams = [simulated.truth(filmed, studio)]
+        if {*_IMAGES} & {*options.sensors}:
+            streams.append(simulated.images(filmed, studio, options.sensors))
+        if "imus" in options.sensors:
+            streams.append(simulated.imus(motion, worn, options.imu_rate, options.seed))
+        if "mocap" in options.sensors:
+            streams.append(simulated.mocap(motion.resampled(options.mocap_rate), options.seed))
+        with tqdm(total=int(motion.seconds), leave=False, unit=" s", disable=None) as bar:
+            simulated.write_bag(options.out, streams, lambda seconds: bar.update(int(seconds) - bar.n))
+    print(f"{options.out}: {motion.seconds:.1f} s of {', '.join(options.sensors)}", file=sys.stderr)
+    return 0

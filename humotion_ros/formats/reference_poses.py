@@ -1,0 +1,31 @@
+"""The reference skeletons in a bag: the true ones of `humotion simulate`, or those recorded from mocap_bridge."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from humotion_ros.data import Skeletons
+from humotion_ros.errors import InputError
+from humotion_ros.formats.bags import Bag, storage_files
+
+TRUTH, REFERENCE = "humotion/true_skeletons", "humotion/reference_skeletons"
+_TYPE = "humotion_ros/msg/PlacedSkeletons"
+
+
+def reference_skeletons(path: Path) -> Iterator[Skeletons]:
+    """Nothing, for a recording that has none."""
+    bag = Bag(path) if storage_files(path) else None
+    if not bag:
+        return
+    filled = [topic for topic, kind in sorted(bag.types.items()) if kind == _TYPE and bag.counts[topic]]
+    if topics := [topic for name in (TRUTH, REFERENCE) for topic in filled if topic.endswith(name)]:
+        from rclpy.serialization import deserialize_message
+
+        import humotion_ros.msg as msg
+        from humotion_ros.nodes.messages import skeletons_of
+
+        for _, _, data in bag.serialised(topics[:1]):
+            try:
+                message = deserialize_message(data, msg.PlacedSkeletons)
+            except RuntimeError:
+                raise InputError(f"A message on {topics[0]} is damaged. Record it again.") from None
+            yield skeletons_of(message)

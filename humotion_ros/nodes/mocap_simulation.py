@@ -1,0 +1,97 @@
+"""The messages that sensors would publish of a motion. Each stream gives its stamps, topics and messages in order."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import Imu
+from tf2_msgs.msg import TFMessage
+
+from humotion_ros.body.motion import Motion
+from humotion_ros.data import Placement, Skeleton, Skeletons, View
+from humotion_ros.errors import InputError
+from humotion_ros.formats.reference_poses import TRUTH
+from humotion_ros.geometry import inverse, poses_of
+from humotion_ros.imu import parts
+from humotion_ros.mocap import targets
+from humotion_ros.nodes import messages
+from humotion_ros.nodes.bag_output import BagFile
+from humotion_ros.nodes.follower import type_name
+from humotion_ros.simulation.demo_scene import OPTICAL_FRAME, Studio
+from humotion_ros.simulation.imus import simulate_imus
+from humotion_ros.simulation.targets import simulate_targets
+
+Stream = Iterator[tuple[int, str, Any]]
+START = 1_700_000_000 * 10**9
+ROOM_FRAME = "room"
+
+
+def write_bag(path: Path, streams: Iterable[Stream], progress: Callable[[float], object]) -> None:
+    """The folder appears when it is whole. `progress` is called with the seconds written."""
+    if path.exists():
+        raise InputError(f"{path} is already there, and a bag is never written over. Remove it or choose another.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+        with closing(BagFile(draft := Path(folder, path.name))) as bag:
+            for stamp, topic, message in heapq.merge(*streams, key=lambda record: record[0]):
+                bag.write(topic, type_name(type(message)), stamp, serialize_message(message))
+                progress((stamp - START) * 1e-9)
+        draft.rename(path)
+
+
+def _stamps(motion: Motion) -> list[int]:
+    return [START + round(index * 1e9 / motion.rate) for index in range(len(motion))]
+
+
+def truth(motion: Motion, studio: Studio) -> Stream:
+    """In the optical frame, as a depth tracker reports them."""
+    where = TransformStamped(header=messages.header(START, ROOM_FRAME), child_frame_id=OPTICAL_FRAME)
+    camera = studio.world_from_camera
+    messages.fill(where.transform.translation, where.transform.rotation, poses_of(camera[None])[0].tolist())
+    yield START, "/tf_static", TFMessage(transforms=[where])
+    for index, stamp in enumerate(_stamps(motion)):
+        view = View(stamp, OPTICAL_FRAME, studio.camera, Placement(), camera[2, :3], camera[2, 3])
+        body = Skeleton.of("truth", motion.pose(index).moved(inverse(camera)), 1.0, True)
+        yield stamp, f"/{TRUTH}", messages.placed_message(Skeletons(view, [body]))
+
+
+def images(motion: Motion, studio: Studio, sensors: Sequence[str]) -> Stream:
+    for index, stamp in enumerate(_stamps(motion)):
+        frame, silhouette = studio.shot_of([motion.pose(index)], stamp)
+        stamped = messages.header(stamp, OPTICAL_FRAME)
+        if "depth" in sensors:
+            yield stamp, "/camera/depth/camera_info", messages.info_message(frame.camera, stamped)
+        for sensor, topic, image in (
+            ("infrared", "/camera/ir/image_raw", frame.intensity),
+            ("depth", "/camera/depth/image_raw", frame.depth),
+            ("silhouette", "/camera/silhouette", silhouette.astype(np.uint8) * 255),
+        ):
+            if sensor in sensors and image is not None:
+                yield stamp, topic, messages.image_message(image, stamped)
+
+
+def imus(motion: Motion, worn: Sequence[str], rate: float, seed: int) -> Stream:
+    for index, (stamp, (x, y, z, w), turning, force) in simulate_imus(
+        motion, worn, rate=rate, start=START, seed=seed
+    ).samples():
+        message = Imu(header=messages.header(stamp, f"imu_{worn[index]}"))
+        message.orientation.x, message.orientation.y, message.orientation.z, message.orientation.w = x, y, z, w
+        message.angular_velocity, message.linear_acceleration = (
+            messages.xyz(Vector3, turning),
+            messages.xyz(Vector3, force),
+        )
+        yield stamp, parts.usual_topic(worn[index]), message
+
+
+def mocap(motion: Motion, seed: int) -> Stream:
+    for stamp, poses in zip(_stamps(motion), simulate_targets(motion, seed), strict=True):
+        for part, values in zip(targets.TARGETS, poses_of(poses).tolist(), strict=True):
+            message = PoseStamped(header=messages.header(stamp, ROOM_FRAME))
+            messages.fill(message.pose.position, message.pose.orientation, values)
+            yield stamp, targets.usual_topic(part), message
