@@ -7,64 +7,59 @@ from humotion_ros.behaviour.stance import Stance
 from humotion_ros.settings import Settings
 
 FALL, ON_FLOOR, GOT_UP = "fall", "on_floor", "got_up"
-_SPEED_SECONDS, _DROP_SECONDS = 0.4, 1.5
+_TRUNK_HEIGHT = 1.17
+"""Of a standing adult, in metres. `fall_speed` and `_SPEED_SECONDS` are for a fall from there."""
+_SPEED_SECONDS, _DROP_SECONDS = 0.4, 1.8
+_HELD_SECONDS = 0.25
+"""A height that they did not have for this long is a jump of the tracker's."""
 _STAY_SECONDS = 1.0
 """Someone who is up again sooner has rolled or dived."""
 _LOST_SECONDS = 2.0
 """How long to wait for someone who vanished while falling."""
-_LANDING_SECONDS = 2.0
-"""How long after the fast drop they may take to come to rest."""
+_LANDING_SECONDS = 1.2
+"""How long after the fast drop they may take to reach the floor."""
 
 
 class FallWatch:
-    """One person's events."""
+    """One person's events. A time is NaN while its state does not hold, and so fails every comparison."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._heights: deque[tuple[float, float]] = deque()
         self._latest: Stance | None = None
         self._dropped = self._down_since = self._up_since = math.nan
-        """When the trunk last sank fast, and since when they have been down, or up. NaN fails every comparison."""
         self._drop = 0.0
+        """How far the trunk had come down when it last sank fast, as a share of stature."""
         self._reported: set[str] = set()
 
     @property
     def concerned(self) -> bool:
         """Whether they are down, or on their way."""
-        return bool(self._reported) or not math.isnan(self._dropped) or not math.isnan(self._down_since)
+        return bool(self._reported) or not (math.isnan(self._dropped) and math.isnan(self._down_since))
 
     def forget_heights(self) -> None:
         self._heights.clear()
 
     def seen(self, stance: Stance, posture: str) -> list[str]:
-        now, self._latest = stance.seconds, stance
+        now = stance.seconds
+        if self._latest and now - self._latest.seconds > _DROP_SECONDS:
+            self._up_since = math.nan
+        self._latest = stance
         self._watch_speed(stance)
-        hurt = FALL in self._reported or not math.isnan(self._dropped)
-        if math.isnan(stance.floor):  # then only the drop tells the floor from a bed
-            down = hurt and (posture == "lying" or (posture == "sitting" and stance.rise < 0.07))
-            up = posture in ("standing", "sitting") and not down
-        else:
-            down = stance.hip_height < 0.19 and (stance.neck_height < 0.24 or (hurt and posture != "crouching"))
-            up = stance.hip_height > 0.27 and stance.neck_height > 0.45
+        down, up = self._level(stance, posture)
         self._up_since = _since(self._up_since, now) if up else math.nan
         if down:
             self._down_since = _since(self._down_since, now)
-        elif now - self._up_since > 0.15 and not self._reported:
+        elif not self._reported and now - self._up_since > 0.25:
             self._down_since = math.nan
-        elif not hurt and not self._reported and stance.neck_height > 0.3:  # they have sat up
-            self._down_since = math.nan
-
-        events = []
-        if down and now - self._down_since >= _STAY_SECONDS and not math.isnan(self._dropped):
-            events, self._dropped = [FALL], math.nan
-        elif not down and now - self._dropped > _LANDING_SECONDS:
+        if math.isnan(self._down_since) and now - self._dropped > _LANDING_SECONDS:
             self._dropped = math.nan
-        if down and now - self._down_since >= self._settings.floor_seconds:
-            events.append(ON_FLOOR)
         if self._reported and now - self._up_since >= _STAY_SECONDS:
-            self._reported, self._down_since = set(), math.nan
+            self._reported, self._down_since, self._dropped = set(), math.nan, math.nan
             return [GOT_UP]
-        return self._once(events)
+        stayed = now - self._down_since if down else 0.0
+        fell = stayed >= _STAY_SECONDS and not math.isnan(self._dropped)
+        return self._once([FALL] * fell + [ON_FLOOR] * (stayed >= self._settings.floor_seconds))
 
     def missing(self, now: float) -> list[str]:
         """While there is no skeleton, or none to be sure of."""
@@ -72,10 +67,20 @@ class FallWatch:
         if last is None or math.isnan(self._dropped) or now - last.seconds < _LOST_SECONDS:
             return []
         # Lower than anyone sits on furniture, or tipping over.
-        low = self._drop > 0.33 or (last.hip_height + last.neck_height) / 2 < 0.33 or last.upright < 0.6
-        fell = not math.isnan(self._down_since) or (last.seconds - self._dropped < 0.5 and low)
+        low = last.upright < 0.6 or (self._drop > 0.28 if math.isnan(last.floor) else last.hip_height < 0.22)
+        landed = last.hip_height > 0.22 and last.seconds - self._dropped > 0.2
+        fell = not math.isnan(self._down_since) or (last.seconds - self._dropped < 0.5 and low and not landed)
         self._dropped = math.nan
         return self._once([FALL] * fell)
+
+    def _level(self, stance: Stance, posture: str) -> tuple[bool, bool]:
+        """Whether they are down on the floor, and whether they are up. Sitting there is down only after a fall."""
+        hurt = FALL in self._reported or not math.isnan(self._dropped)
+        if math.isnan(stance.floor):  # then only the drop tells the floor from a bed
+            down = hurt and (stance.flat or (posture == "sitting" and stance.rise < 0.07))
+            return down, posture in ("standing", "sitting") and not down
+        down = stance.flat_on_floor or (hurt and stance.hip_height < 0.16 and posture != "crouching")
+        return down, min(stance.hip_height, stance.neck_height) > 0.26 or (not hurt and stance.neck_height > 0.33)
 
     def _once(self, events: list[str]) -> list[str]:
         events = [event for event in events if event not in self._reported]
@@ -83,17 +88,22 @@ class FallWatch:
         return events
 
     def _watch_speed(self, stance: Stance) -> None:
-        now, heights = stance.seconds, self._heights
-        heights.append((now, stance.trunk_z))
+        now, trunk, heights = stance.seconds, stance.trunk_z, self._heights
+        heights.append((now, trunk))
         while now - heights[0][0] > _DROP_SECONDS:
             heights.popleft()
-        if heights[0][1] - stance.trunk_z < 0.1 and heights[len(heights) // 2][1] - stance.trunk_z < 0.1:
+        span = now - heights[0][0]
+        if span < _HELD_SECONDS or now - self._down_since > 0.5:
             return
-        drop = (max(z for _, z in heights) - stance.trunk_z) / stance.stature
-        # A body of any size falls through its own height at a speed that goes with the root of that height.
-        least = self._settings.fall_speed * math.sqrt(stance.stature / 1.72)
-        span = _SPEED_SECONDS * math.sqrt(stance.stature / 1.72)
-        if drop > 0.2 and any(z - stance.trunk_z > least * max(now - then, span) for then, z in heights):
+        if all(heights[len(heights) * quarter // 4][1] - trunk < 0.1 for quarter in range(4)):
+            return
+        top = sorted((z for _, z in heights), reverse=True)[int((len(heights) - 1) * _HELD_SECONDS / span)]
+        # Speeds and times of falling go with the root of the height, which is less for a child or from a bed.
+        start = 0.68 * stance.stature if math.isnan(stance.floor) else max(top - stance.floor, 0.3)
+        scale, drop = math.sqrt(min(start / _TRUNK_HEIGHT, 1.2)), (top - trunk) / stance.stature
+        speed = max((min(z, top) - trunk) / max(now - then, _SPEED_SECONDS * scale) for then, z in heights)
+        toppled = stance.flat and drop > 0.45  # from standing to lying, too soon to have knelt or sat on the way
+        if toppled or (drop > 0.2 and speed > self._settings.fall_speed * scale):
             self._dropped, self._drop = now, drop
 
 

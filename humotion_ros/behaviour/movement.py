@@ -3,51 +3,11 @@
 import math
 from collections import deque
 
+from humotion_ros.behaviour.signals import Steady, Swings
 from humotion_ros.behaviour.stance import ANKLES, ELBOWS, HEAD, HIP, NECK, SHOULDERS, SURE, WRISTS, Stance
 
 _WINDOW = 1.0
 """Seconds that are kept."""
-
-
-class Steady:
-    """A label that changes only once something else has been seen for a while."""
-
-    def __init__(self, seconds: float) -> None:
-        self.label, self._seconds = "", seconds
-        self._rival, self._rival_since, self._confirmed = "", math.inf, -math.inf
-
-    def step(self, seen: str, now: float) -> str:
-        if seen != self._rival:
-            self._rival, self._rival_since = seen, now
-        if seen == self.label or (seen and now - self._rival_since >= self._seconds):
-            self.label, self._confirmed = seen, now
-        elif now - self._confirmed > 2 * self._seconds:
-            self.label = ""
-        return self.label
-
-
-class Swings:
-    """Counts how often a value has turned round, each time by more than `least`."""
-
-    def __init__(self, least: float, longest: float) -> None:
-        """A swing that takes more than `longest` seconds ends the run."""
-        self._least, self._longest = least, longest
-        self.reset()
-
-    def reset(self) -> None:
-        self._low, self._high, self._direction, self._count, self._turned = math.inf, -math.inf, 0, 0, -math.inf
-
-    def step(self, value: float, now: float) -> int:
-        if now - self._turned > self._longest:
-            self.reset()
-            self._turned = now
-        self._low, self._high = min(self._low, value), max(self._high, value)
-        rose, sank = value - self._low > self._least, self._high - value > self._least
-        if (rose and self._direction <= 0) or (sank and self._direction >= 0):
-            self._direction = 1 if rose and self._direction <= 0 else -1
-            self._low = self._high = value
-            self._count, self._turned = self._count + 1, now
-        return self._count
 
 
 class Movement:
@@ -71,51 +31,52 @@ class Movement:
         return posture, self._activity.step(self._read(stance, posture), now)
 
     def _read(self, stance: Stance, posture: str) -> str:
-        now, oldest, recent = stance.seconds, self._past[0], self._past[len(self._past) * 3 // 5 - 1]
+        now, last = stance.seconds, len(self._past) - 1
+        oldest, middle, recent = (self._past[int(last * share)] for share in (0, 0.4, 0.65))
         hands = [self._hand(stance, side, posture) for side in (0, 1)]
-        walking = self._walks(stance, oldest)
+        walking = self._walks(stance, middle)
         climb = (stance.hip_z - recent.hip_z) / stance.stature / max(now - recent.seconds, 0.2)
         if "waving" in hands:
             return "waving"
-        if climb > 0.08 and now - self._was_low < 1.2 and stance.upright > 0.3:
+        if climb > 0.11 and now - self._was_low < 1.2 and stance.upright > 0.3:
             return "standing_up"
-        if climb < -0.06 and now - self._stood < 2.0 and self._sits_back(stance, posture):
+        if -0.55 < climb < -0.06 and now - self._stood < 2.0 and self._sits_back(stance, posture):
             return "sitting_down"
         if "hand_raised" in hands:
             return "hand_raised"
         if posture != "lying" and stance.upright < 0.72 and not stance.leans_back:
             if posture == "standing" or (posture == "sitting" and stance.upright < 0.6):
                 return "bending"
-        elif walking and posture in ("standing", "") and stance.upright > 0.72:
+        elif walking and stance.upright > 0.72 and stance.posture(posture) == "standing":
             return "walking"
         return "still" if now - oldest.seconds > 0.4 and _same(stance, oldest) and _same(stance, recent) else ""
 
     def _hand(self, stance: Stance, side: int, posture: str) -> str:
         shoulder, wrist, now = SHOULDERS[side], WRISTS[side], stance.seconds
         lift = (stance.z[wrist] - stance.z[shoulder]) / stance.stature
-        up = lift > -0.06 and stance.steepness(wrist, ELBOWS[side]) > 0.3
-        if not (up and stance.sureness[wrist] >= SURE):
+        forearm = stance.steepness(wrist, ELBOWS[side])
+        if not (lift > -0.06 and forearm > 0.3 and stance.sureness[wrist] >= SURE):
             self._waves[side].reset()
             self._raised_since[side] = math.inf
             return ""
         outward = stance.ahead(1j * (stance.place[wrist] - stance.place[shoulder]))
-        if self._waves[side].step(outward, now) >= 3:
+        if self._waves[side].step(outward, now) >= 4:
             return "waving"
         from_head = math.hypot(stance.z[wrist] - stance.z[HEAD], abs(stance.place[wrist] - stance.place[HEAD]))
-        raised = lift > 0.08 and from_head > 0.13 * stance.stature and posture != "lying"
+        raised = lift > 0.08 and forearm > 0.7 and from_head > 0.13 * stance.stature and posture != "lying"
         self._raised_since[side] = min(self._raised_since[side], now) if raised else math.inf
         return "hand_raised" if now - self._raised_since[side] > 0.35 else ""
 
-    def _walks(self, stance: Stance, oldest: Stance) -> bool:
+    def _walks(self, stance: Stance, then: Stance) -> bool:
         """Legs that show must step: a robot that drives without TF moves everyone else past it."""
-        seconds = max(stance.seconds - oldest.seconds, 0.5)
-        travels = stance.located and abs(stance.place[HIP] - oldest.place[HIP]) > 0.14 * stance.stature * seconds
+        seconds = max(stance.seconds - then.seconds, 0.4)
+        travels = stance.located and abs(stance.place[HIP] - then.place[HIP]) > 0.14 * stance.stature * seconds
         if not stance.has_legs:
             return travels
         swings = self._steps.step(stance.ahead(stance.place[ANKLES[0]] - stance.place[ANKLES[1]]), stance.seconds)
         if not travels:
-            return swings >= 3 and not _same(stance, self._past[len(self._past) // 3], ANKLES)
-        return swings > 0 or any(abs(_stride(stance) - _stride(then)) > 0.05 * stance.stature for then in self._past)
+            return swings >= 3 and not _same(stance, then, ANKLES)
+        return swings > 0 or any(abs(_stride(stance) - _stride(past)) > 0.05 * stance.stature for past in self._past)
 
     @staticmethod
     def _sits_back(stance: Stance, posture: str) -> bool:

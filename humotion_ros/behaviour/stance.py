@@ -12,9 +12,9 @@ from humotion_ros.data import Skeleton, View
 from humotion_ros.geometry import transform
 
 HIP, NECK, HEAD = (POINTS.index(name) for name in ("body", "neck", "head"))
-SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = (
+SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES, TOES = (
     (POINTS.index(f"l_{name}"), POINTS.index(f"r_{name}"))
-    for name in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+    for name in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
 )
 SURE = 0.45
 """The least confidence of joints that a label rests on."""
@@ -26,14 +26,17 @@ class Stance:
         self.stature = stature = stature_of(body.pose.lengths)
         points = transform(ground.level_from_skeletons, body.positions)
         self.sureness = sureness = body.confidences.tolist()
+        self.seen = body.seen
         self.located = bool(view.camera.width > 1 or body.seen[HIP])
         """False for a pose from IMUs alone, whose place and height are made up."""
         self.z = z = points[:, 2].tolist()
         self.place = place = (points[:, 0] + 1j * points[:, 1]).tolist()
         lowest = min(z[i] for i in (HIP, NECK, *KNEES, *ANKLES)) - ANKLE_HEIGHT * stature
-        self.floor = ground.floor if self.located else math.nan
         self.confidence = (sureness[HIP] + sureness[NECK]) / 2 if math.isfinite(sum(z) + abs(sum(place))) else 0.0
         self.has_legs = sum(sureness[i] for i in (*KNEES, *ANKLES)) / 4 >= SURE
+        # A surface that someone's legs go through is a table or a sofa.
+        believed = self.located and lowest > ground.floor - (0.15 if self.has_legs else 0.25) * stature
+        self.floor = ground.floor if believed else math.nan
         self.hip_z = z[HIP] - (0 if self.located else lowest)
         self.trunk_z = self.hip_z + (z[NECK] - z[HIP]) / 2
         """Metres, in the level frame."""
@@ -46,6 +49,9 @@ class Stance:
         self.rise = (z[HIP] - min(z[i] for i in ANKLES)) / stature
         """Of the hips above the lower ankle: 0.47 on straight legs."""
         self._support = (z[HIP] - lowest) / stature - ANKLE_HEIGHT
+        self.flat_on_floor = self.neck_height < 0.25 and self.trunk_z - self.floor < min(0.24 * stature, 0.39)
+        self.flat = self.flat_on_floor if believed else self.upright < 0.45 and self._support < 0.12
+        """On the floor, or where that is unknown, on whatever they lie on."""
 
     def steepness(self, top: int, bottom: int) -> float:
         """The cosine between a segment and the vertical."""
@@ -61,6 +67,8 @@ class Stance:
 
     def posture(self, last: str) -> str:
         """Empty between postures. `last` settles what the joints alone leave open."""
+        if self.flat_on_floor and self.hip_height < 0.27:
+            return "lying"
         if not self.has_legs:
             return self._posture_by_height()
         if self.upright < 0.45 and self._support < 0.15 and not self.hip_height > 0.45:
@@ -79,14 +87,15 @@ class Stance:
         behind = self.ahead(self.feet - (0.6 * self.place[HIP] + 0.4 * self.place[NECK]))
         if behind > 0.11:
             return "lying" if self.upright < 0.3 and self.leans_back else "sitting"
-        if last == "sitting" and self.rise > 0.2:
-            return last
+        feet_off_the_floor = self.hip_height - self.rise > 0.14
+        if feet_off_the_floor or (self.rise > 0.19 and (last == "sitting" or self.upright > 0.97)):
+            return "sitting"
         return "crouching" if behind < 0.07 and self.rise < 0.3 else ""
 
     def _posture_by_height(self) -> str:
         """For hidden legs. Every comparison with the NaN of an unknown floor is false."""
-        if self.upright < 0.4 and (self.hip_height < 0.2 or (self.leans_back and not self.hip_height > 0.6)):
+        if self.upright < 0.4 and self.leans_back and not self.hip_height > 0.6:
             return "lying"
         if 0.46 < self.hip_height < 0.62:
             return "standing"
-        return "sitting" if self.upright > 0.8 and (0.25 < self.hip_height < 0.38 or self.hip_height < 0.12) else ""
+        return "sitting" if self.upright > 0.8 and (0.25 < self.hip_height < 0.38 or self.hip_height < 0.14) else ""

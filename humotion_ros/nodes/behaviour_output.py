@@ -1,7 +1,8 @@
-"""What is read off the skeletons of any tracker: behaviours, events and ROS4HRI postures."""
+"""What is read off the skeletons of any tracker: behaviours, events, ROS4HRI postures and gait measures."""
 
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import Point
 from hri_msgs.msg import BodyPosture
 
@@ -9,8 +10,9 @@ import humotion_ros.msg as msg
 from humotion_ros.behaviour.labeller import Labeller
 from humotion_ros.data import Skeletons
 from humotion_ros.findings import Behaviour
+from humotion_ros.gait.measures import FootEvent, GaitMeter, LegMeasures, Measures
 from humotion_ros.nodes.base import BaseNode
-from humotion_ros.nodes.messages import header, xyz
+from humotion_ros.nodes.messages import header, packed, xyz
 from humotion_ros.timing import jumped
 
 BEHAVIOURS, EVENTS, GAIT = "humotion/behaviours", "humotion/events", "humotion/gait"
@@ -27,6 +29,7 @@ class BehaviourOutput:
         self._node, self._labeller = node, Labeller(node.settings)
         self._behaviours = node.create_publisher(msg.Behaviours, BEHAVIOURS, 10)
         self._events = node.create_publisher(msg.Event, EVENTS, 100)
+        self._gait, self._meter = node.create_publisher(msg.Gait, GAIT, 10), GaitMeter()
         self._postures: dict[str, tuple[Any, int]] = {}
         """By body: its publisher, and when it was last tracked."""
         self._latest = 0, ""
@@ -42,6 +45,9 @@ class BehaviourOutput:
         self._drop([body for body, (_, then) in self._postures.items() if jumped(then, stamp)])
         for behaviour in found:
             self._send_posture(behaviour)
+        if self._gait.get_subscription_count():
+            for walk in self._meter.step(skeletons):
+                self._gait.publish(_gait_message(skeletons, *walk))
 
     def clear(self) -> None:
         """Say that nobody is tracked. Whoever is on the floor is remembered, in case the sensor only stalled."""
@@ -79,3 +85,26 @@ class BehaviourOutput:
     def _drop(self, bodies: list[str]) -> None:
         for body in bodies:
             self._node.destroy_publisher(self._postures.pop(body)[0])
+
+
+def _gait_message(skeletons: Skeletons, body: str, measures: Measures, events: list[FootEvent]) -> msg.Gait:
+    stamp = skeletons.view.stamp
+    return msg.Gait(
+        header=header(stamp, skeletons.frame_id),
+        body_id=body,
+        events=[msg.FootEvent(kind=e.kind, side=e.side, age=stamp * 1e-9 - e.seconds) for e in events],
+        steps=measures.steps,
+        cadence=measures.cadence,
+        speed=measures.speed,
+        both=_leg_message(measures.both),
+        left=_leg_message(measures.left),
+        right=_leg_message(measures.right),
+        step_time_asymmetry=measures.asymmetry("step_time"),
+        step_length_asymmetry=measures.asymmetry("step_length"),
+        stance_asymmetry=measures.asymmetry("stance_share"),
+    )
+
+
+def _leg_message(leg: LegMeasures) -> msg.LegMeasures:
+    curves = {name: packed("f", curve[np.isfinite(curve)]) for name, curve in (("hip", leg.hip), ("knee", leg.knee))}
+    return msg.LegMeasures(**{**vars(leg), **curves})

@@ -10,7 +10,7 @@ _NODES = "ik_fitter mocap_bridge gait_tracker activity_tracker manifold_tracker 
 @dataclass(frozen=True)
 class BehaviourSettings:
     fall_speed: float = setting(
-        1.15,
+        1.0,
         _NODES,
         "Metres a second that an adult's trunk must sink at, for 0.4 s, to count as falling. Less finds slower falls.",
         within=(0.3, 3.0),
