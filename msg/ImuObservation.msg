@@ -9,3 +9,4 @@ float64[] accelerations  # 3 each: specific force in the sensor's frame, 9.81 m/
 float64[] orientations  # 9 each, row by row: from the sensor to a world with z up and a heading of its own
 float64[] segments  # 9 each: from the body model's link to one shared world with z up. Empty until calibrated
 float64[] errors  # 1 each: radians by which a segment is expected to be off; infinite for a sensor not calibrated
+uint32 revision  # changes whenever the segments' headings are set anew

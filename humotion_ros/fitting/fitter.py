@@ -10,11 +10,14 @@ import numpy as np
 from humotion_ros.body.ik import fit_points
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LINK, PARENTS, POINT_LINKS, POINTS
-from humotion_ros.data import Landmarks, Sightings, Skeleton, Skeletons, View
+from humotion_ros.data import NO_CAMERA, Landmarks, Sightings, Skeleton, Skeletons, View
+from humotion_ros.fitting.estimate import Estimate, confidence
 from humotion_ros.fitting.point_fit import LengthEstimate, fit_joints
 from humotion_ros.fitting.smoothing import Smoother
 from humotion_ros.fitting.surface_fit import SurfaceFit, standing
+from humotion_ros.fitting.wearer import Wearer
 from humotion_ros.geometry import Array, inverse, rigid, transform, unit
+from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.settings import Settings
 from humotion_ros.timing import Remembered
 
@@ -22,16 +25,11 @@ _UNMEASURED = 0.25
 """The error, in metres, expected of a limb for which there is no landmark."""
 
 
-def confidence(error: Array) -> Array:
-    """The chance of being within 10 cm, given the error that is expected. docs/benchmarks.md checks it."""
-    return 1 / (1 + (error / 0.11) ** 3)
-
-
 @dataclass
 class _Body:
     id: str
     pose: Pose | None = None
-    """As reported, in the placement's frame."""
+    """From the camera alone, in the placement's frame."""
     unsmoothed: Pose | None = None
     smoother: Smoother | None = None
     velocity: Array = field(default_factory=lambda: np.zeros(3))
@@ -46,13 +44,27 @@ class Fitter:
         self._bodies: Remembered[_Body] = Remembered()
         self._id_seed, self._id_count = id_seed, 0
         self._only_track: int | None = None
+        self._wearer = Wearer(settings)
+        self.wearer_id = ""
+        """Of the skeleton that the IMUs shaped in the last step, if any."""
 
-    def step(self, sightings: Sightings) -> Skeletons:
+    def step(self, sightings: Sightings, imus: ImuObservation | None = None) -> Skeletons:
+        """Calibrated `imus` improve their wearer's skeleton, or with a `View.level` give it on their own."""
         view, people = sightings.view, sightings.people
+        imus = imus if imus and imus.segments is not None else None
+        if imus and view.camera == NO_CAMERA:
+            alone = self._wearer.alone(imus, view.stamp)
+            self.wearer_id = alone[0].id if alone else ""
+            return Skeletons(view, alone)
         self._bodies.forget_stale(view.stamp)
         if self.settings.body_id:
             people = self._only_one(people, view.stamp)
-        return Skeletons(view, [self._fit(landmarks, view) for landmarks in people])
+        bodies, estimates = {}, {}
+        for landmarks in people:
+            bodies[landmarks.track], estimates[landmarks.track] = self._fit(landmarks, view)
+        track = self._wearer.fuse(estimates, imus, view) if imus else None
+        self.wearer_id = "" if track is None else bodies[track].id
+        return Skeletons(view, [_skeleton(body, estimates[track], view) for track, body in bodies.items()])
 
     def _only_one(self, people: list[Landmarks], stamp: int) -> list[Landmarks]:
         """The nearest person, and then the same one for as long as they are remembered."""
@@ -66,7 +78,7 @@ class Fitter:
         number = zlib.crc32(f"{self._id_seed}/{view.frame_id}".encode()) + self._id_count * 7_343_075
         return "".join(string.ascii_lowercase[number // 26**place % 26] for place in range(5))
 
-    def _fit(self, landmarks: Landmarks, view: View) -> Skeleton:
+    def _fit(self, landmarks: Landmarks, view: View) -> tuple[_Body, Estimate]:
         body, seconds = self._bodies.get(landmarks.track, view.stamp)
         body = body or _Body(self.settings.body_id or self._new_id(view))
         self._bodies.put(landmarks.track, view.stamp, body)
@@ -102,14 +114,18 @@ class Fitter:
             speed = (pose.root[:3, 3] - last.root[:3, 3]) / seconds
             body.velocity = body.velocity + (speed - body.velocity) * (1 - np.exp(-seconds / 0.15))
         body.pose = pose
-        output = np.eye(4) if view.placement.is_target else inverse(from_camera)
-        pose = pose.moved(output)
-        positions = pose.frames()[POINT_LINKS, :3, 3]
-        return Skeleton(body.id, pose, positions, confidence(errors), seen, output[:3, :3] @ body.velocity)
+        return body, Estimate(pose, errors, seen)
 
     def _smoothed(self, body: _Body, points: Array, errors: Array, seconds: float) -> Array:
         body.smoother = body.smoother or Smoother(points)
         return body.smoother.step(points, self.settings.smoothing * (0.012 + 0.35 * errors), seconds)
+
+
+def _skeleton(body: _Body, estimate: Estimate, view: View) -> Skeleton:
+    output = np.eye(4) if view.placement.is_target else inverse(view.placement.from_camera)
+    pose = estimate.pose.moved(output)
+    positions, velocity = pose.frames()[POINT_LINKS, :3, 3], output[:3, :3] @ body.velocity
+    return Skeleton(body.id, pose, positions, confidence(estimate.errors), estimate.seen, velocity)
 
 
 @cache

@@ -25,6 +25,8 @@ class ImuObservation:
     """(n, 3, 3), once calibrated: from the body model's link to one shared world with z up."""
     errors: Array | None = None
     """With `segments`: radians by which each is expected to be off. Infinite for a sensor that is not calibrated."""
+    revision: int = 0
+    """Changes whenever the segments' headings are set anew."""
 
     @property
     def tilts(self) -> Array:

@@ -1,11 +1,9 @@
 """The 17 places where an IMU can be worn, and what other people call them."""
 
 import re
+from itertools import pairwise
 
-import numpy as np
-
-from humotion_ros.body.model import LINK
-from humotion_ros.geometry import Array
+from humotion_ros.body.model import LINK, PARENTS
 
 _MIDDLE = {"pelvis": "body", "torso": "chest", "head": "neck"}
 _SIDE = {
@@ -23,6 +21,8 @@ PART_LINK = {
 }
 """The link that each part's sensor turns with. Parents come before their children."""
 PARTS = tuple(PART_LINK)
+UNPLACED = "imu"
+"""Stands for the part of a lone sensor, which can be taught activities and gestures wherever it is worn."""
 THESIS_PARTS = tuple(f"{side}_{part}" for side in "lr" for part in ("upper_arm", "forearm", "shank"))
 
 _OTHER_NAMES = {
@@ -44,7 +44,7 @@ def part_in(name: str) -> str:
     """The part that a topic, file or column is named after, as in LeftUpperArm or femur_r_imu. Empty if unclear."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])|\d+", name)]
     sides = {_SIDES[word] for word in words if word in _SIDES}
-    terms = {*words, *map("".join, zip(words, words[1:], strict=False))}  # noqa: RUF007
+    terms = {*words, *map("".join, pairwise(words))}
     found = [part for part, names in _OTHER_NAMES.items() if terms & set(names.split())]
     if len(found) != 1 or len(sides) != (found[0] in _SIDE):
         return ""
@@ -52,17 +52,21 @@ def part_in(name: str) -> str:
 
 
 def usual_topic(part: str) -> str:
-    return f"/imu/{part}/data"
+    return "/imu/data" if part == UNPLACED else f"/imu/{part}/data"
 
 
-def usual_mounting(part: str) -> Array:
-    """From the sensor to its link. z points out of the skin and x up; on a foot z is up and x forward.
+def usual_facing(part: str) -> str:
+    """Where a sensor's z axis, which points out of the skin, usually faces while the wearer stands."""
+    if part.endswith(("pelvis", "shoulder")):
+        return "back"
+    if part in _MIDDLE or part.endswith("foot"):  # the instep slopes forward
+        return "forward"
+    return "left" if part.startswith("l_") else "right"
 
-    The pelvis's and the shoulders' sensors are on the back, the torso's and the head's in front, and the others
-    on the outer side of the limb.
-    """
-    if part.endswith("foot"):
-        return np.eye(3)
-    sideways = (0, 1 if part.startswith("l_") else -1, 0)
-    out = (-1, 0, 0) if part.endswith(("pelvis", "shoulder")) else (1, 0, 0) if part in _MIDDLE else sideways
-    return np.column_stack([(0.0, 0.0, 1.0), np.cross(out, (0, 0, 1)), out])
+
+def parts_above(part: str) -> list[str]:
+    """Those on the way from a part to the pelvis, the nearest first."""
+    link, above = PART_LINK[part], []
+    while (link := PARENTS[link]) >= 0:
+        above += [other for other, its in PART_LINK.items() if its == link]
+    return above

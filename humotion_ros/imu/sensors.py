@@ -8,7 +8,7 @@ import yaml
 
 from humotion_ros.errors import InputError
 from humotion_ros.imu.observation import GRAVITY
-from humotion_ros.imu.parts import PARTS, usual_topic
+from humotion_ros.imu.parts import PARTS, UNPLACED, usual_topic
 
 VERSION = 1
 ACCELERATION_UNITS = {"m/s2": 1.0, "g": GRAVITY, "mg": GRAVITY / 1000}
@@ -64,7 +64,7 @@ def worn_sensors(imus: str) -> tuple[Sensor, ...]:
     else:
         sensors = [Sensor(*word.split("=", 1)) for word in imus.replace(",", " ").split()]  # type: ignore[arg-type]
     for index, sensor in enumerate(sensors):
-        if sensor.part not in PARTS:
+        if sensor.part not in (*PARTS, UNPLACED):
             raise InputError(f"No IMU can be worn on {sensor.part!r}. Choose from {', '.join(PARTS)}.")
         for other in sensors[:index]:
             if other.part == sensor.part or other.topic == sensor.topic:

@@ -1,6 +1,7 @@
 """One IMU's samples, made whole: in SI units, in order, and each with an orientation, a rate and an acceleration."""
 
 import math
+import zlib
 from collections import deque
 
 import numpy as np
@@ -32,8 +33,10 @@ class Stream:
         """Nanoseconds; 0 until two samples have come."""
         self.oriented = False
         """Whether the sensor gives its own orientation."""
-        self.epoch = 0
+        self.since = 0
         """The stamp since which its heading has had the same zero."""
+        self.epoch = 0
+        """Tells that zero from any other, even in another recording with the same stamps."""
         self._accelerations, self._rates = Accelerations(sensor.acceleration_unit), Rates(sensor.rate_unit)
         self._note, self._intervals, self._gaps = "", 0, 0
         self._last: Vector | None = None
@@ -66,7 +69,7 @@ class Stream:
             self._note = "sends samples with no usable orientation or acceleration, which are passed over"
             return False
         if oriented != self.oriented or self._last is None:
-            self.oriented, self.epoch, self._last, self._filter = oriented, stamp, None, None
+            self.oriented, self.since, self._last, self._filter = oriented, stamp, None, None
         if seconds:
             self._time(stamp - (self.newest or 0))
 
@@ -84,13 +87,15 @@ class Stream:
             scale = self._rates.scale
             rate = self._rates.step(rate, acceleration if has_force else None, seconds)
             if scale != self._rates.scale and not oriented:
-                self.epoch, self._filter = stamp, None
+                self.since, self._filter = stamp, None
         elif oriented and self._last:
-            rate = rate_between(self._last, quaternion, seconds)
+            rate = rate_between(self._last, quaternion, max(seconds, self.period * 0.5e-9))
         else:
             rate = (0.0, 0.0, 0.0)
         if not oriented:
             quaternion = self._estimate(stamp, rate, acceleration, seconds, has_rate)
+        if self.since == stamp:
+            self.epoch = zlib.crc32(repr([stamp, *(round(value, 6) for value in quaternion)]).encode())
         self._last, self.newest = quaternion, stamp
         self.queue.append((stamp, (*quaternion, *rate, *acceleration)))
         return True
@@ -108,7 +113,7 @@ class Stream:
         """VQF assumes a fixed period, so each rate is scaled to turn it as far as the true interval would."""
         period = self.period * 1e-9 or 0.01
         if seconds > _GAP + period:
-            self.epoch, self._filter, seconds = stamp, None, 0.0
+            self.since, self._filter, seconds = stamp, None, 0.0
         if self._filter is None or not 0.67 < period / self._filter_period < 1.5:
             self._filter_period = period
             self._filter = VQF(period) if has_rate else VQF(period, tauAcc=max(0.1, 2 * period))

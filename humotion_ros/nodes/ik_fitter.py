@@ -1,14 +1,25 @@
-"""Landmarks in, skeletons out."""
+"""Landmarks and calibrated IMUs in, skeletons out."""
 
+import time
 import uuid
+from collections import deque
 
 import humotion_ros.msg as msg
+from humotion_ros.data import Sightings, View
 from humotion_ros.fitting.fitter import Fitter
+from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.nodes import messages, topics, warm_up
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
+from humotion_ros.nodes.imu_messages import CALIBRATE, OBSERVATIONS, observation_of
 from humotion_ros.nodes.skeleton_output import SkeletonOutput
 from humotion_ros.nodes.tf_output import tf_message
+from humotion_ros.timing import recent
+
+_CAMERA_SECONDS = 1.0
+"""Without landmarks for this long, the IMUs carry on alone."""
+_LEAST_INTERVAL = 15_000_000
+"""Nanoseconds between skeletons from IMUs alone. Publishing one costs far more than fitting it."""
 
 
 class IkFitter(BaseNode):
@@ -20,13 +31,43 @@ class IkFitter(BaseNode):
         # TF listeners never forget a frame, so a restarted node must not give an old id to someone else.
         self._fitter = Fitter(self.settings, id_seed=uuid.uuid4().hex)
         self._output = SkeletonOutput(self)
+        self._imus: deque[ImuObservation] = deque(maxlen=400)
+        self._camera_heard, self._published = -_CAMERA_SECONDS, 0
         self._landmarks = Follower(self, topics.LANDMARKS, [msg.Sightings], self._on_landmarks)
+        if self.settings.imus:
+            from humotion_ros.fitting.wearer import load_kernels
+
+            load_kernels()
+            self._observations = Follower(self, OBSERVATIONS, [msg.ImuObservation], self._on_imus, queue=20)
 
     def _on_landmarks(self, message: msg.Sightings) -> None:
         self.received()
-        skeletons = self._fitter.step(messages.sightings_of(message))
-        self._output.publish(skeletons)
-        self.processed(skeletons.view.stamp)
+        self._camera_heard, sightings = time.monotonic(), messages.sightings_of(message)
+        stamp = sightings.view.stamp
+        imus = next((imus for imus in reversed(self._imus) if recent(imus.stamp, stamp)), None)
+        if self._imus and not imus and self._imus[-1].live.any():
+            gap = (stamp - self._imus[-1].stamp) * 1e-9
+            self.warn("clocks", f"The IMUs are not used: the images' stamps are {gap:+.2f} s from their newest.")
+        self._output.publish(self._fitter.step(sightings, imus))
+        self.processed(stamp)
+
+    def _on_imus(self, message: msg.ImuObservation) -> None:
+        self._imus.append(imus := observation_of(message))
+        if imus.segments is None or time.monotonic() - self._camera_heard < _CAMERA_SECONDS:
+            return
+        self.received()
+        skeletons = self._fitter.step(Sightings(View.level(imus.stamp, self.settings.base_frame), []), imus)
+        if not 0 <= imus.stamp - self._published < _LEAST_INTERVAL:
+            self._published = imus.stamp
+            self._output.publish(skeletons)
+        self.processed(imus.stamp)
 
     def check(self) -> str:
-        return self._output.summary if self._output.latest else f"{self._landmarks.why_silent()} See depth_camera."
+        summary = self._output.summary if self._output.latest else f"{self._landmarks.why_silent()} See depth_camera."
+        if not self.settings.imus:
+            return summary
+        if not self._imus:
+            return f"{summary} {self._observations.why_silent()} See imu_bridge."
+        if self._imus[-1].segments is None:
+            return f"{summary} The IMUs are not calibrated: stand, and call {CALIBRATE}."
+        return f"{summary} The IMUs are worn by {self._fitter.wearer_id or 'nobody in view, as far as can be told'}."

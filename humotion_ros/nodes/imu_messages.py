@@ -20,6 +20,7 @@ def observation_message(observation: ImuObservation, into: msg.ImuObservation | 
     message.parts, message.live = list(observation.parts), observation.live.tolist()
     for name in ("tilts", "rates", "accelerations", "orientations", "segments", "errors"):
         setattr(message, name, packed("d", getattr(observation, name)))
+    message.revision = observation.revision
     return message
 
 
@@ -40,5 +41,5 @@ def observation_of(message: msg.ImuObservation) -> ImuObservation:
         field("orientations", 3, 3),
         field("rates", 3),
         field("accelerations", 3),
-        *((field("segments", 3, 3), field("errors")) if len(message.segments) else ()),
+        *((field("segments", 3, 3), field("errors"), message.revision) if len(message.segments) else ()),
     )

@@ -10,10 +10,11 @@ from scipy.spatial.transform import Rotation, RotationSpline
 
 from humotion_ros.body.model import LINK, LINKS, PARENTS
 from humotion_ros.body.motion import Motion
-from humotion_ros.geometry import Array
+from humotion_ros.geometry import Array, unit
 from humotion_ros.imu.observation import GRAVITY, ImuObservation
-from humotion_ros.imu.parts import PART_LINK, THESIS_PARTS, usual_mounting
+from humotion_ros.imu.parts import PART_LINK, THESIS_PARTS, usual_facing
 from humotion_ros.imu.samples import NO_QUATERNION, Sample
+from humotion_ros.imu.sensors import DIRECTIONS
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def simulate_imus(
     columns = []
     for part in parts:
         link = PART_LINK[part]
-        strap = Rotation.from_matrix(usual_mounting(part)) * Rotation.from_rotvec(rng.normal(0, flaws.strap, 3))
+        strap = Rotation.from_matrix(_usual_mounting(part)) * Rotation.from_rotvec(rng.normal(0, flaws.strap, 3))
         spline = RotationSpline(knots, Rotation.from_matrix(frames[:, link, :3, :3]) * strap)
         sensor = spline(times)
         turned = (spline(times - 1 / rate).inv() * sensor).as_rotvec() * rate  # the mean since the last sample
@@ -113,6 +114,13 @@ def simulate_imus(
         )
     stamps = start + np.rint(times * 1e9).astype(np.int64)
     return SimulatedImus(tuple(parts), stamps, *(np.stack(each, 1) for each in zip(*columns, strict=True)))
+
+
+def _usual_mounting(part: str) -> Array:
+    """From the sensor to its link: z out of the skin, and x up along it."""
+    out = unit(np.add(DIRECTIONS[usual_facing(part)], (0, 0, 1.5 * part.endswith("foot"))))
+    side = unit(np.cross(out, (0, 0, 1)))
+    return np.column_stack([np.cross(side, out), side, out])
 
 
 def _far_end(link: int) -> int:

@@ -1,0 +1,55 @@
+"""Calibrate IMUs from poses held in a recording, so that it gives a skeleton.
+
+humotion calibrate_imus take --stand 0 --walk 20 --out straps.json
+humotion track take --out results --set imu_calibration=straps.json
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from humotion_ros.errors import InputError
+from humotion_ros.settings import Settings, pairs, parse
+
+_STEPS = {
+    "stand": "standing straight, the palms to the thighs, for 1 s (0)",
+    "lean": "sitting and leaning back, the legs and arms stretched forward, for 1 s",
+    "reach": "both arms straight forward, for 1 s",
+    "t_pose": "both arms straight out to the sides, for 1 s",
+    "walk": "walking for 5 s",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", type=Path, metavar="INPUT", help="a bag, an IMU file or a folder of them")
+    add("--out", type=Path, required=True, metavar="FILE")
+    for step, text in _STEPS.items():
+        add(f"--{step.replace('_', '-')}", type=float, metavar="SECONDS", help=f"from when the wearer is {text}")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+    parser.set_defaults(stand=0.0)
+
+
+def execute(options: argparse.Namespace) -> int:
+    from humotion_ros.formats.imu_calibration import save_straps
+    from humotion_ros.formats.imu_recordings import run_bridge
+    from humotion_ros.imu.calibration import SECONDS
+
+    settings = Settings(**parse({**pairs(options.set), "imu_calibration": ""}))
+    starts = {step: start for step in _STEPS if (start := getattr(options, step)) is not None}
+    due = sorted((start + SECONDS[step], step) for step, start in starts.items())
+    if not all(start >= options.stand >= 0 for start in starts.values()):
+        raise InputError("Times count from the recording's first sample, and --stand must be the earliest.")
+    first, seconds, notes = None, 0.0, set[str]()
+    for bridge, observation in run_bridge(options.input.expanduser(), settings, notes):
+        first = observation.stamp if first is None else first
+        seconds = (observation.stamp - first) * 1e-9
+        if seconds >= due[0][0]:
+            report = bridge.calibrate(due.pop(0)[1])
+        if not due:
+            save_straps(bridge.straps, options.out.expanduser())
+            for note in (*notes, *bridge.notes):
+                print(f"humotion: warning: {note}", file=sys.stderr)
+            print(f"{report} Saved as {options.out}.")
+            return 0
+    raise InputError(f"The recording ends after {seconds:.1f} s, but {due[0][1]} needs it up to {due[0][0]:g} s.")

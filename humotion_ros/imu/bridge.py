@@ -1,0 +1,135 @@
+"""Samples in, calibrated observations out. The node and the offline reader both run this."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from humotion_ros.errors import InputError
+from humotion_ros.geometry import Array, about
+from humotion_ros.imu.calibration import ASSUMED, SECONDS, Calibration, Strap, held, yaw
+from humotion_ros.imu.observation import ImuObservation
+from humotion_ros.imu.parts import PARTS, parts_above
+from humotion_ros.imu.samples import Sample
+from humotion_ros.imu.sensors import Sensor
+from humotion_ros.imu.synchroniser import Synchroniser
+from humotion_ros.settings import Settings
+
+_HISTORY = max(SECONDS.values()) * 1e9
+
+
+class Bridge:
+    def __init__(
+        self, sensors: Sequence[Sensor], settings: Settings, straps: Mapping[str, Strap] | None = None
+    ) -> None:
+        self.sensors, self._heading = sensors, settings.imu_heading
+        self.synchroniser = Synchroniser(sensors, settings.imu_timeout)
+        self._streams = {stream.sensor.part: stream for stream in self.synchroniser.streams}
+        self._recent: deque[ImuObservation] = deque()
+        self._calibration: Calibration | None = None
+        self._epochs: dict[str, int] = {}
+        self._guessed: set[str] = set()
+        self._revision = 0
+        self._use({part: strap for part, strap in (straps or {}).items() if part in self._streams})
+
+    def add(self, index: int, sample: Sample) -> list[ImuObservation]:
+        """A sample of the sensor with that index, and the observations that it completes."""
+        observations = self.synchroniser.add(index, sample)
+        return observations and [self._finish(each) for each in observations]
+
+    def flush(self) -> list[ImuObservation]:
+        return [self._finish(each) for each in self.synchroniser.flush()]
+
+    @property
+    def notes(self) -> list[str]:
+        """What is wrong with the streams, and what is done about it."""
+        notes = [note for stream in self._streams.values() for note in stream.notes]
+        if self._guessed:
+            notes.append(
+                f"The heading of {', '.join(sorted(self._guessed))} has a new zero since the calibration, so it was "
+                "taken to face as the rest of the body. To be sure, stand and calibrate the heading."
+            )
+        return notes
+
+    def calibrate(self, step: str) -> str:
+        """From the latest observations. Returns a report."""
+        if step not in SECONDS:
+            raise InputError(f"There is no pose called {step!r}. Choose from {', '.join(SECONDS)}.")
+        span = SECONDS[step] * 1e9
+        window = [each for each in self._recent if self._recent[-1].stamp - each.stamp <= span]
+        if len(window) < 3 or window[-1].stamp - window[0].stamp < 0.5 * span:
+            raise InputError(f"{step} needs {SECONDS[step]:g} s of IMU samples, and there are too few.")
+        epochs = {part: stream.epoch for part, stream in self._streams.items()}
+        if step == "heading":
+            standing = held(window)
+            straps = {
+                part: replace(strap, heading=-yaw(standing[part] @ strap.mounting), epoch=epochs[part])
+                for part, strap in self.straps.items()
+                if part in standing
+            }
+            report = f"Heading set anew: {', '.join(straps)}."
+        else:
+            if step == "stand":
+                self._calibration, self._epochs = Calibration(window, self.sensors), epochs
+            elif self._calibration:
+                self._calibration.refine(step, window)
+            else:
+                raise InputError(f"{step} refines a calibration. Begin with stand.")
+            oriented = [part for part, stream in self._streams.items() if stream.oriented]
+            straps, report = self._calibration.straps(self._epochs, oriented, self._heading)
+        if not straps:
+            raise InputError(
+                "No IMU could be calibrated. Each must name its body part, be live, and have a mounting that says "
+                "where one of its level axes points; or follow stand with lean. heading needs an earlier calibration."
+            )
+        self._guessed -= straps.keys()
+        self._use({**self.straps, **straps} if step == "heading" else straps)
+        missing = [part for part in self._streams if part not in straps]
+        return report + f" Left out: {', '.join(missing)}." * bool(missing)
+
+    def _use(self, straps: dict[str, Strap]) -> None:
+        self.straps, self._revision = straps, self._revision + 1
+        self._guessed &= straps.keys()
+        each = [straps.get(part, Strap(np.eye(3), 0.0, np.inf, None)) for part in self._streams]
+        self._headings = np.array([about(2, strap.heading) for strap in each])
+        self._mountings = np.array([strap.mounting for strap in each])
+        guessed = [ASSUMED * (part in self._guessed) for part in self._streams]
+        self._errors = np.hypot([strap.error for strap in each], guessed)
+
+    def _finish(self, observation: ImuObservation) -> ImuObservation:
+        stamp, recent = observation.stamp, self._recent
+        while recent and not 0 < stamp - recent[0].stamp <= _HISTORY:
+            recent.popleft()
+        recent.append(observation)
+        if not self.straps:
+            return observation
+        lost = [part for part, strap in self.straps.items() if not self._holds(part, strap)]
+        if lost:
+            self._guess_headings(lost, observation)
+        segments = self._headings @ observation.orientations @ self._mountings
+        o = observation
+        return ImuObservation(
+            stamp, o.parts, o.live, o.orientations, o.rates, o.accelerations, segments, self._errors, self._revision
+        )
+
+    def _holds(self, part: str, strap: Strap) -> bool:
+        stream = self._streams[part]
+        return stream.oriented if strap.epoch is None else strap.epoch == stream.epoch
+
+    def _guess_headings(self, lost: list[str], observation: ImuObservation) -> None:
+        """Standing, sitting or walking, a limb faces much as the part that carries it does."""
+        unturned: dict[str, Array] = {
+            part: observation.orientations[index] @ self.straps[part].mounting
+            for index, part in enumerate(observation.parts)
+            if part in self.straps and observation.live[index] and self._streams[part].since <= observation.stamp
+        }
+        straps, sound = dict(self.straps), unturned.keys() - lost
+        for part in (back := [part for part in PARTS if part in lost and part in unturned]):
+            guide = next((other for other in (*parts_above(part), *PARTS) if other in sound), None)
+            facing = yaw(unturned[guide]) + straps[guide].heading if guide else 0.0
+            straps[part] = replace(straps[part], heading=facing - yaw(unturned[part]), epoch=self._streams[part].epoch)
+            sound.add(part)
+        if back:
+            self._guessed.update(back)
+            self._use(straps)
