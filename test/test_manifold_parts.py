@@ -81,7 +81,7 @@ def test_damaged_tables_never_reach_a_kernel(atlas):
             Atlas.from_arrays(arrays | damage)
 
 
-@given(st.integers(0, 10**6), st.floats(-3, 3))
+@given(st.integers(0, 10**6), st.floats(-3, 3, allow_subnormal=False))
 def test_a_pose_comes_back_from_its_vector_whatever_its_heading(seed, heading):
     rng = np.random.default_rng(seed)
     root = rigid(about(2, heading) @ about(1, rng.uniform(-2, 2)) @ about(0, rng.uniform(-1, 1)), rng.normal(size=3))

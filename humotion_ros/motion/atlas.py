@@ -15,7 +15,7 @@ from humotion_ros.compiled import kernel
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array
 
-_FREEDOM = 4.0
+_FREEDOM = 15.0
 """Of the Student's t that stands in for the thesis's Gaussians, so that one wild sensor cannot outvote the rest."""
 
 

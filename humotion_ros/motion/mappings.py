@@ -8,7 +8,10 @@ from humotion_ros.geometry import Array
 
 
 def squared_distances(a: Array, b: Array) -> Array:
-    return np.maximum((a * a).sum(1)[:, None] - 2 * a @ b.T + (b * b).sum(1), 0)
+    squares = (-2 * a) @ b.T
+    squares += (a * a).sum(1)[:, None]
+    squares += (b * b).sum(1)
+    return np.maximum(squares, 0, out=squares)
 
 
 def gaussian(a: Array, b: Array, width: float) -> Array:
@@ -31,8 +34,11 @@ def spread_out(samples: Array, count: int) -> Array:
 
 def _shares(squares: Array, width: float) -> Array:
     """Far from every sample, the nearest takes all."""
-    weights = np.exp(np.maximum((squares - squares.min(1, keepdims=True)) * (-0.5 / width**2), -60))
-    return weights / weights.sum(1, keepdims=True)
+    weights = squares - squares.min(1, keepdims=True)
+    weights *= -0.5 / width**2
+    np.exp(np.maximum(weights, -60, out=weights), out=weights)
+    weights /= weights.sum(1, keepdims=True)
+    return weights
 
 
 @dataclass(frozen=True)

@@ -35,40 +35,35 @@ class ParticleFilter:
     def __init__(self, atlas: Atlas, count: int = 400, dynamics: Dynamics | None = None, seed: int = 0) -> None:
         self.atlas, self.dynamics = atlas, dynamics or Dynamics()
         self._count, self._rng = count, np.random.default_rng(seed)
-        self._entries = np.cumsum(atlas.entries, dtype=float) / atlas.entries.sum(dtype=float)
+        self._entries = np.cumsum(atlas.entries, dtype=float)
         self.reset()
 
     def reset(self) -> None:
         """Forget everything: spread the particles over all classes."""
-        self.rows, self.paces = self._enter(self._count)
+        self.rows, self.paces = self._enter(self._count, self._entries)
         self.positions = self.atlas.centres[self.rows].astype(float)
         self.weights = np.full(self._count, 1 / self._count)
 
-    def _enter(self, count: int) -> tuple[Array, Array]:
+    def _enter(self, count: int, sums: Array) -> tuple[Array, Array]:
         """Evenly spaced draws, so that no class is left out by chance."""
-        draws = (np.arange(count) + self._rng.random(count)) * ((1 - 1e-9) / max(count, 1))
-        return self._entries.searchsorted(draws), self._rng.uniform(self.dynamics.slowest, self.dynamics.fastest, count)
+        draws = (np.arange(count) + self._rng.random(count)) * (sums[-1] * (1 - 1e-9) / count)
+        return sums.searchsorted(draws), self._rng.uniform(self.dynamics.slowest, self.dynamics.fastest, count)
 
-    def move(self, seconds: float) -> None:
-        """Resample and predict (equations 5.12 and 5.13)."""
+    def move(self, seconds: float, entries: Array | None = None) -> None:
+        """Resample and predict (equations 5.12 and 5.13). `entries`, at any scale, stand in for the atlas's."""
         atlas, dynamics, rng = self.atlas, self.dynamics, self._rng
         explorers = min(max(round(dynamics.explorers * self._count), 1), self._count - 1)
-        staying = self.weights * np.exp(np.maximum(atlas.exits[self.rows] * (-dynamics.switching * seconds), -5))
-        # Drawing by the weights' roots keeps the runners-up alive. The other root remains as the weight.
-        roots = np.sqrt(staying)
-        sums, count = roots.cumsum(), self._count - explorers
-        parents = sums.searchsorted((np.arange(count) + rng.random()) * (sums[-1] * (1 - 1e-9) / count))
-        new_rows, new_paces = self._enter(explorers)
-        noise = rng.standard_normal((count, atlas.centres.shape[1] + 1)) * np.sqrt(seconds)
-        paces = self.paces[parents] + dynamics.pace_step * noise[:, -1]
+        count, leaving = self._count - explorers, dynamics.switching * seconds
+        parents, self.weights = _resample(self.weights, self.rows, atlas.exits, leaving, count, rng.random())
+        new_rows, new_paces = self._enter(explorers, self._entries if entries is None else entries.cumsum(dtype=float))
+        noise = rng.standard_normal((count, atlas.centres.shape[1] + 1))
+        paces = self.paces[parents] + dynamics.pace_step * seconds**0.5 * noise[:, -1]
         self.paces = np.concatenate((np.minimum(np.maximum(paces, dynamics.slowest), dynamics.fastest), new_paces))
         self.rows = np.concatenate((self.rows[parents], new_rows))
         self.positions = _walk(
-            self.rows, self.positions, parents, self.paces * seconds, noise * dynamics.step,
+            self.rows, self.positions, parents, self.paces * seconds, noise * (dynamics.step * seconds**0.5),
             atlas.centres, atlas.drifts, atlas.steps, atlas.classes, atlas.lookup, atlas.side,
         )  # fmt: skip
-        kept, stay = roots[parents], min(staying.sum(), 1 - 1e-9)
-        self.weights = np.concatenate((kept * (stay / kept.sum()), np.full(explorers, (1 - stay) / explorers)))
 
     def weigh(self, log_likelihoods: Array) -> float:
         """Take in one finite value for each particle. Returns the log of the observation's evidence."""
@@ -103,6 +98,31 @@ class ParticleFilter:
     def mean(self, table: Array) -> Array:
         """The expected row of a table that has one for each of the atlas's."""
         return self.weights.astype(table.dtype) @ table.take(self.rows, 0)
+
+
+@kernel
+def _resample(
+    weights: Array, rows: Array, exits: Array, leaving: float, count: int, draw: float
+) -> tuple[Array, Array]:
+    """The parents of the `count` particles that stay, and the weights of those and then of the explorers.
+
+    Drawing by the weights' roots keeps the runners-up alive. The other root remains as the weight.
+    """
+    roots, parents, new = np.empty(len(weights)), np.empty(count, np.int64), np.empty(len(weights))
+    stay, total, kept, parent = 0.0, 0.0, 0.0, 0
+    for i in range(len(weights)):
+        staying = weights[i] * np.exp(max(-exits[rows[i]] * leaving, -5.0))
+        roots[i] = np.sqrt(staying)
+        stay, total = stay + staying, total + roots[i]
+    stay, reached = min(stay, 1 - 1e-9), roots[0]
+    for i in range(count):
+        while reached < (i + draw) * total / count and parent < len(roots) - 1:
+            parent += 1
+            reached += roots[parent]
+        parents[i], kept = parent, kept + roots[parent]
+    for i in range(len(new)):
+        new[i] = roots[parents[i]] * stay / kept if i < count else (1 - stay) / (len(new) - count)
+    return parents, new
 
 
 @kernel

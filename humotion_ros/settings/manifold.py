@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from humotion_ros.settings.definition import setting
 
-_MANIFOLD, _REGRESSION = "manifold_tracker", "regression_tracker"
-
 
 @dataclass(frozen=True)
 class ManifoldSettings:
-    particles: int = setting(400, _MANIFOLD, "More find a new activity sooner, and cost more.", within=(20, 20000))
+    particles: int = setting(
+        400, "manifold_tracker", "More find a new activity sooner, and cost more.", within=(20, 20000)
+    )
     combine: str = setting(
         "svm",
-        _REGRESSION,
-        "How the activities' Gaussian processes are weighted: by an SVM's recent votes, or by predictive variance.",
+        "",
+        "In training a regression model: weight the activities by an SVM's recent votes, or by predictive variance.",
         choices=("svm", "variance"),
     )
     embedding: str = setting(
@@ -28,6 +28,8 @@ class ManifoldSettings:
         "In training a manifold model: kernel regression, or a relevance vector machine.",
         choices=("kernel", "rvm"),
     )
-    use_motion: bool = setting(
-        True, "", "In training a manifold or regression model: observe movement too. False for the thesis's pose alone."
+    beyond_thesis: bool = setting(
+        True,
+        "",
+        "In training a manifold or regression model: use movement too, and pull poses off their manifold.",
     )

@@ -1,0 +1,172 @@
+"""Repeat the thesis's studies (4.3.3, 5.4.1 and 5.5.2) on CMU and generated motion, with simulated sensors.
+
+python -m benchmarks.manifold_studies CMU_FOLDER/14 [STUDY...]
+
+Each activity's last take is held out, and those are tracked one after another with no pause.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.taught_motions import GENERATED, RATE, cmu_motions, generated, in_a_row, take_of
+from humotion_ros.body.model import LIMBS, POINT_LINKS, POINTS
+from humotion_ros.formats.models import Model
+from humotion_ros.geometry import about
+from humotion_ros.motion import pose_vectors, validation
+from humotion_ros.motion.lessons import Take
+from humotion_ros.settings import Settings
+from humotion_ros.trackers import tracker_for
+
+Rows = Iterator[tuple[str, dict[str, float]]]
+_LIMB_POINTS = np.isin(POINT_LINKS, LIMBS)
+
+
+def trained(takes: Sequence[Take], method: str = "manifold", **settings: Any) -> Model:
+    return import_module(f"humotion_ros.motion.{method}").train(takes, lambda _: None, Settings(**settings))
+
+
+def scored(model: Model, takes: Sequence[Take], **settings: Any) -> dict[str, float]:
+    tracker = tracker_for(model, Settings(**settings))
+    return validation.figures([validation.try_out(tracker.step, take) for take in in_a_row(takes)], model.labels)
+
+
+def _split(takes: Sequence[Take]) -> tuple[list[Take], list[Take]]:
+    last = {take.label: take for take in takes}
+    return [take for take in takes if last[take.label] is not take], list(last.values())
+
+
+def _misplaced(take: Take, degrees: float = 0.0, metres: float = 0.0, lost: int = 0) -> Take:
+    """Each sensor turned about its bone, which is its x axis, and slid along it, and the first few silent."""
+    worn = [moment.imus for moment in take.moments if moment.imus]
+    turn, arm, rates = about(0, np.radians(degrees)), (-metres, 0, 0), np.array([imus.rates for imus in worn])
+    extra = np.cross(np.gradient(rates, 1 / RATE, axis=0), arm) + np.cross(rates, np.cross(rates, arm))
+    moved = [
+        replace(
+            imus,
+            live=np.arange(len(imus.parts)) >= lost,
+            orientations=imus.orientations @ turn,
+            rates=imus.rates @ turn,
+            accelerations=(imus.accelerations + more) @ turn,
+        )
+        for imus, more in zip(worn, extra, strict=True)
+    ]
+    return replace(take, moments=[replace(m, imus=imus) for m, imus in zip(take.moments, moved, strict=True)])
+
+
+class Studies:
+    NAMES = ("methods", "particles", "activities", "placement", "style", "anomaly", "confidence", "depth")
+
+    def __init__(self, folder: Path) -> None:
+        self._motions = [(label, motion) for label, own in cmu_motions(folder).items() for motion in own]
+        self.taught, self.tested = _split(self._takes("imu"))
+
+    def _takes(self, *sensors: str) -> list[Take]:
+        return [take_of(label, motion, seed, sensors) for seed, (label, motion) in enumerate(self._motions)]
+
+    @cached_property
+    def model(self) -> Model:
+        return trained(self.taught)
+
+    def methods(self) -> Rows:
+        yield "manifold", scored(self.model, self.tested)
+        variants: dict[str, list[dict[str, Any]]] = {
+            "manifold": [{"mapping": "rvm"}, {"embedding": "isomap"}, {"embedding": "lle"}, {"beyond_thesis": False}],
+            "regression": [{}, {"combine": "variance"}, {"beyond_thesis": False}],
+        }
+        variants["manifold"].append({"beyond_thesis": False, "mapping": "rvm"})
+        variants["regression"].append({"beyond_thesis": False, "combine": "variance"})
+        for method, choices in variants.items():
+            for settings in choices:
+                name = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
+                yield name, scored(trained(self.taught, method, **settings), self.tested)
+
+    def particles(self) -> Rows:
+        for count in range(100, 501, 100):
+            yield f"{count} particles", scored(self.model, self.tested, particles=count)
+
+    def activities(self) -> Rows:
+        """Random subsets, in which no particle may enter the other activities. Each activity is in at least one."""
+        rng, arrays, every = np.random.default_rng(0), self.model.arrays, len(self.tested)
+        for count in range(4, every + 1, 2):
+            figures = []
+            for chosen in np.resize(rng.permutation(every), (-(-every // count), count)):
+                entries = arrays["entries"] * np.isin(arrays["classes"], chosen)
+                model = replace(self.model, arrays={**arrays, "entries": entries})
+                figures.append(scored(model, [self.tested[index] for index in chosen]))
+            yield f"{count} activities", {name: float(np.mean([one[name] for one in figures])) for name in figures[0]}
+
+    def placement(self) -> Rows:
+        for degrees in (15, 30, 60, 90):
+            yield f"turned {degrees} degrees", scored(self.model, [_misplaced(t, degrees) for t in self.tested])
+        for cm in (4, 8, 12):
+            yield f"shifted {cm} cm", scored(self.model, [_misplaced(t, metres=cm / 100) for t in self.tested])
+        for lost in (1, 2):
+            yield f"{lost} of 6 silent", scored(self.model, [_misplaced(t, lost=lost) for t in self.tested])
+
+    def style(self) -> Rows:
+        """Taught at 1."""
+
+        def takes(seed: int, style: float) -> list[Take]:
+            return [take_of(name, generated(name, seed, 5, style), 100 * seed + n) for n, name in enumerate(GENERATED)]
+
+        model = trained([take for seed in range(3) for take in takes(seed, 1)])
+        for style in (1, 1.5, 2, 3, 4):
+            yield f"style {style}", scored(model, takes(3, style))
+
+    def anomaly(self) -> Rows:
+        """Every third activity is left untaught."""
+        for method in ("manifold", "regression"):
+            taught = [take for take in self.taught if self.model.labels.index(take.label) % 3]
+            yield method, scored(trained(taught, method), self.tested)
+
+    def confidence(self) -> Rows:
+        """The limbs' joints, from the mid-hip and the heading."""
+        tracker, said, near = tracker_for(self.model), [], []
+        for take in in_a_row(self.tested):
+            poses = take.poses or []
+            truths = pose_vectors.points_of(pose_vectors.vectors_of(poses), poses[0].lengths)
+            for findings, truth in zip(map(tracker.step, take.moments), truths, strict=True):
+                for body in findings.skeletons.bodies if findings.skeletons else ():
+                    errors = np.linalg.norm(body.positions - body[POINTS[0]] - truth, axis=1)
+                    said.append(body.confidences[_LIMB_POINTS])
+                    near.append(errors[_LIMB_POINTS] < 0.1)
+        bands = np.minimum(np.array(said) * 5, 4).astype(int)
+        for band in np.unique(bands):
+            shares = {"joints": bands == band, "mean confidence": np.array(said)[bands == band]}
+            shares["within 10 cm"] = np.array(near)[bands == band]
+            yield f"{band / 5} to {(band + 1) / 5}", {f"{k} (%)": 100 * float(v.mean()) for k, v in shares.items()}
+
+    def depth(self) -> Rows:
+        both = self._takes("imu", "descriptor")
+        alone = [replace(take, moments=[replace(moment, imus=None) for moment in take.moments]) for take in both]
+        for name, takes, method in (
+            ("depth", alone, "manifold"),
+            ("both", both, "manifold"),
+            ("depth", alone, "regression"),
+        ):
+            taught, tested = _split(takes)
+            yield f"{method}, {name}", scored(trained(taught, method), tested)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="subject 14's ASF and AMC files, thinned to 30 Hz")
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=f"of {', '.join(Studies.NAMES)}; all by default")
+    options = parser.parse_args()
+    studies = Studies(options.folder)
+    for study in options.studies or Studies.NAMES:
+        for index, (name, figures) in enumerate(getattr(studies, study)()):
+            if not index:
+                print(f"\n| {study} | {' | '.join(figures)} |\n{'|---' * (len(figures) + 1)}|")
+            print(f"| {name} | {' | '.join(f'{value:.1f}' for value in figures.values())} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

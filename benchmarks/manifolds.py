@@ -1,0 +1,103 @@
+"""Time the manifold and regression trackers and their training, beside the thesis's equations evaluated directly.
+
+python -m benchmarks.manifolds
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from humotion_ros.one_core import use_one_core
+
+use_one_core()
+
+import numpy as np  # noqa: E402
+
+from benchmarks.taught_motions import GENERATED, RATE, generated, in_a_row, take_of  # noqa: E402
+from humotion_ros.geometry import Array  # noqa: E402
+from humotion_ros.motion import manifold, regression  # noqa: E402
+from humotion_ros.motion.charting import Survey, Tables  # noqa: E402
+from humotion_ros.motion.examples import Examples, stacked  # noqa: E402
+from humotion_ros.motion.lessons import Take  # noqa: E402
+from humotion_ros.motion.mappings import squared_distances  # noqa: E402
+from humotion_ros.motion.trust import replay, scores  # noqa: E402
+from humotion_ros.settings import Settings  # noqa: E402
+from humotion_ros.trackers import tracker_for  # noqa: E402
+
+_TUNING = manifold.Tuning()
+
+
+class Direct(manifold.ManifoldEstimator):
+    """The same filter, with equations 5.2, 5.3 and 5.5 summed over the taught samples for every particle."""
+
+    def __init__(self, survey: Survey, tables: Tables, examples: Examples) -> None:
+        super().__init__(tables, examples.layout, _TUNING, Settings.particles)
+        self._mappings = [
+            (sheet.points, np.c_[sheet.observed, sheet.poses], sheet.widened(_TUNING.widen)) for sheet in survey.sheets
+        ]
+
+    def look_up(self) -> tuple[Tables, Array]:
+        (tables, rows), classes = super().look_up(), self.filter.classes
+        values, priors = np.empty((len(rows), self._mappings[0][1].shape[1]), np.float32), np.empty(len(rows))
+        for index, (points, outputs, width) in enumerate(self._mappings):
+            own = classes == index
+            exponents = squared_distances(self.filter.positions[own], points) * (-0.5 / width**2)
+            kernels, priors[own] = np.exp(np.maximum(exponents, -60)), exponents.max(1)
+            values[own] = kernels @ outputs / kernels.sum(1, keepdims=True)
+        means, poses = np.split(values, [tables.atlas.means.shape[1]], axis=1)
+        atlas = replace(tables.atlas, means=means.copy(), spreads=tables.atlas.spreads[rows], priors=priors)
+        return Tables(atlas, poses, tables.pulls), np.arange(len(rows), dtype=rows.dtype)
+
+
+def _takes(frames: int, count: int = 3, seed: int = 0) -> list[Take]:
+    """Ten activities, of so many frames each."""
+    numbers, seconds = range(seed, seed + count), frames / count / RATE
+    return [
+        take_of(label, generated(label, i, seconds), 100 * n + i) for n, label in enumerate(GENERATED) for i in numbers
+    ]
+
+
+def _milliseconds(work: Callable[[], object], steps: int = 1) -> float:
+    start = time.thread_time()
+    work()
+    return 1000 * (time.thread_time() - start) / steps
+
+
+def _filters(takes: Sequence[Take], test: Sequence[Take], direct: bool) -> dict[str, tuple[float, float, float]]:
+    """Milliseconds a step, % of frames with the wrong label, and millimetres a joint."""
+    examples, trial = (Examples.of(some, True, lambda _: None) for some in (takes, test))
+    survey, live = Survey(examples, "eigenmaps", "kernel"), np.ones(len(examples.layout.kinds), bool)
+    tables, found = survey.tables(_TUNING.widen, _TUNING.pooling), {}
+    starts = {"filter step": partial(manifold.ManifoldEstimator, tables, examples.layout, _TUNING, Settings.particles)}
+    if direct:
+        starts["direct equations"] = partial(Direct, survey, tables, examples)
+    for name, start in starts.items():
+        replay(start(), trial.all[:1], live)
+        began = time.thread_time()
+        estimates = replay(start(), trial.all, live)
+        each = 1000 * (time.thread_time() - began) / len(stacked(trial.all, "times"))
+        found[f"{name}, 10 activities of {sum(len(t.moments) for t in takes) // 10} frames"] = (
+            each,
+            *scores(estimates, trial.all),
+        )
+    return found
+
+
+def speed(say: Callable[[str], object] = lambda _: None) -> dict[str, float]:
+    small, large, test = _takes(240), _takes(2400), _takes(90, 1, seed=50)
+    rows, moments = {}, [moment for take in in_a_row(test) for moment in take.moments]
+    for name, (each, wrong, error) in (_filters(small, test, False) | _filters(large, test, True)).items():
+        rows[name] = each
+        say(f"{name}: {100 - wrong:.1f}% of frames right, {error:.1f} mm")
+    for module in (manifold, regression):
+        start, model = time.thread_time(), module.train(large, lambda _: None)
+        rows[f"{model.method} training, 10 activities of 2400 frames"] = 1000 * (time.thread_time() - start)
+        work = partial(list, map(tracker_for(model).step, moments))
+        rows[f"{model.method} tracker, from six IMUs to a skeleton"] = _milliseconds(work, len(moments))
+    return rows
+
+
+if __name__ == "__main__":
+    for row, milliseconds in speed(print).items():
+        print(f"{row:60}{milliseconds:10.3f} ms")
