@@ -12,6 +12,8 @@ _TRUNK_HEIGHT = 1.17
 _SPEED_SECONDS, _DROP_SECONDS = 0.4, 1.8
 _HELD_SECONDS = 0.25
 """A height that they did not have for this long is a jump of the tracker's."""
+_SEATED = 0.16
+"""Hips lower than this share of stature are on the floor."""
 _STAY_SECONDS = 1.0
 """Someone who is up again sooner has rolled or dived."""
 _LOST_SECONDS = 2.0
@@ -25,7 +27,8 @@ class FallWatch:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._heights: deque[tuple[float, float]] = deque()
+        self._heights: deque[tuple[float, float, float]] = deque(maxlen=2000)
+        """When, and the z of the trunk and of the hips."""
         self._latest: Stance | None = None
         self._dropped = self._down_since = self._up_since = math.nan
         self._drop = 0.0
@@ -36,6 +39,11 @@ class FallWatch:
     def concerned(self) -> bool:
         """Whether they are down, or on their way."""
         return bool(self._reported) or not (math.isnan(self._dropped) and math.isnan(self._down_since))
+
+    def could_be(self, newcomer: Stance) -> bool:
+        """Someone who stands where a person was left lying may well be a helper."""
+        still_falling = not self._reported and math.isnan(self._down_since)
+        return self.concerned and (still_falling or newcomer.flat or newcomer.hip_height < _SEATED)
 
     def forget_heights(self) -> None:
         self._heights.clear()
@@ -69,7 +77,9 @@ class FallWatch:
         # Lower than anyone sits on furniture, or tipping over.
         low = last.upright < 0.6 or (self._drop > 0.28 if math.isnan(last.floor) else last.hip_height < 0.22)
         landed = last.hip_height > 0.22 and last.seconds - self._dropped > 0.2
-        fell = not math.isnan(self._down_since) or (last.seconds - self._dropped < 0.5 and low and not landed)
+        straight = last.upright > 0.85 and last.rise > 0.42  # then it was the camera that tilted
+        going_down = last.seconds - self._dropped < 0.5 and low and not (landed or straight)
+        fell = going_down or not math.isnan(self._down_since)
         self._dropped = math.nan
         return self._once([FALL] * fell)
 
@@ -79,7 +89,7 @@ class FallWatch:
         if math.isnan(stance.floor):  # then only the drop tells the floor from a bed
             down = hurt and (stance.flat or (posture == "sitting" and stance.rise < 0.07))
             return down, posture in ("standing", "sitting") and not down
-        down = stance.flat_on_floor or (hurt and stance.hip_height < 0.16 and posture != "crouching")
+        down = stance.flat_on_floor or (hurt and stance.hip_height < _SEATED and posture != "crouching")
         return down, min(stance.hip_height, stance.neck_height) > 0.26 or (not hurt and stance.neck_height > 0.33)
 
     def _once(self, events: list[str]) -> list[str]:
@@ -89,7 +99,7 @@ class FallWatch:
 
     def _watch_speed(self, stance: Stance) -> None:
         now, trunk, heights = stance.seconds, stance.trunk_z, self._heights
-        heights.append((now, trunk))
+        heights.append((now, trunk, stance.hip_z))
         while now - heights[0][0] > _DROP_SECONDS:
             heights.popleft()
         span = now - heights[0][0]
@@ -97,11 +107,14 @@ class FallWatch:
             return
         if all(heights[len(heights) * quarter // 4][1] - trunk < 0.1 for quarter in range(4)):
             return
-        top = sorted((z for _, z in heights), reverse=True)[int((len(heights) - 1) * _HELD_SECONDS / span)]
+        _, trunks, hips = zip(*heights, strict=True)
+        top, hips_top = (sorted(z)[-1 - int((len(z) - 1) * _HELD_SECONDS / span)] for z in (trunks, hips))
+        if hips_top - stance.hip_z < 0.13 * stance.stature:  # lying back, or bending over
+            return
         # Speeds and times of falling go with the root of the height, which is less for a child or from a bed.
         start = 0.68 * stance.stature if math.isnan(stance.floor) else max(top - stance.floor, 0.3)
         scale, drop = math.sqrt(min(start / _TRUNK_HEIGHT, 1.2)), (top - trunk) / stance.stature
-        speed = max((min(z, top) - trunk) / max(now - then, _SPEED_SECONDS * scale) for then, z in heights)
+        speed = max((min(z, top) - trunk) / max(now - then, _SPEED_SECONDS * scale) for then, z, _ in heights)
         toppled = stance.flat and drop > 0.45  # from standing to lying, too soon to have knelt or sat on the way
         if toppled or (drop > 0.2 and speed > self._settings.fall_speed * scale):
             self._dropped, self._drop = now, drop

@@ -46,7 +46,7 @@ class Ground:
                     up = self._learn(body, skeletons, fixed, up, seconds)
         if (cosine := up @ self._axes[2]) < 1 - 1e-12:
             self.epoch += cosine < 0.995
-            x = unit(max(self._axes[:2], key=lambda axis: 0.5 * (axis[0] == self._axes[0, 0]) - abs(axis @ up)))
+            x = self._axes[int(abs(self._axes[0] @ up) > 0.8)]  # the old x, unless that now points up or down
             x = unit(x - (x @ up) * up)
             self._axes = np.array([x, np.cross(up, x), up])
         self.level_from_skeletons = rigid(self._axes) @ fixed
@@ -66,7 +66,7 @@ class Ground:
             pitch = math.degrees(math.atan2(-optical[2], optical @ view.up))
             plumb = -15 < pitch < 55 and math.hypot(optical[2], optical @ view.up) > 0.96
         else:
-            plumb = axis @ up > 0.96
+            plumb = bool(axis @ up > 0.96)
         if not plumb or unit(neck - hip) @ axis < 0.98 or (share < 1 and axis @ up < 0.9):
             return up
         if view.placement.up is None:

@@ -69,19 +69,20 @@ class Labeller:
         stance = Stance(body, skeletons.view, self._ground)
         if not stance.confidence >= _LEAST_CONFIDENCE:
             return Behaviour(body.id, "", "", 0.0)
-        person = self._people[body.id] = self._people.get(body.id) or self._arrival(stance)
+        person = self._people[body.id] = self._people.get(body.id) or self._arrival(stance, skeletons)
         if stance.seconds - person.seconds > _GAP_SECONDS:
             person.movement = Movement()
         person.seconds, person.position, person.place = stance.seconds, body.positions[HIP], stance.place[HIP]
         posture, activity = person.movement.step(stance)
         return Behaviour(body.id, posture, activity, stance.confidence, tuple(person.falls.seen(stance, posture)))
 
-    def _arrival(self, stance: Stance) -> _Person:
+    def _arrival(self, stance: Stance, skeletons: Skeletons) -> _Person:
         """Trackers lose people as they go down, and find them again under a new id."""
+        tracked = {body.id for body in skeletons.bodies}
         lost = [
             (abs(person.place - stance.place[HIP]), name)
             for name, person in self._people.items()
-            if person.seconds < stance.seconds and person.falls.concerned
+            if name not in tracked and person.falls.could_be(stance)
         ]
         if lost and min(lost)[0] < _SAME_SPOT:
             return self._people.pop(min(lost)[1])

@@ -12,7 +12,7 @@ _WINDOW = 1.0
 
 class Movement:
     def __init__(self) -> None:
-        self._past: deque[Stance] = deque()
+        self._past: deque[Stance] = deque(maxlen=1000)
         self._posture, self._activity = Steady(0.19), Steady(0.12)
         self._waves, self._steps = (Swings(0.05, 0.7), Swings(0.05, 0.7)), Swings(0.12, 1.3)
         self._raised_since = [math.inf, math.inf]
@@ -40,7 +40,8 @@ class Movement:
             return "waving"
         if climb > 0.11 and now - self._was_low < 1.2 and stance.upright > 0.3:
             return "standing_up"
-        if -0.55 < climb < -0.06 and now - self._stood < 2.0 and self._sits_back(stance, posture):
+        settling = posture == "sitting" and middle.hip_z - stance.hip_z > 0.03 * stance.stature
+        if climb > -0.55 and now - self._stood < 2.0 and (settling or (climb < -0.06 and _sits_back(stance, posture))):
             return "sitting_down"
         if "hand_raised" in hands:
             return "hand_raised"
@@ -72,17 +73,17 @@ class Movement:
         seconds = max(stance.seconds - then.seconds, 0.4)
         travels = stance.located and abs(stance.place[HIP] - then.place[HIP]) > 0.14 * stance.stature * seconds
         if not stance.has_legs:
-            return travels
+            return travels and abs(stance.hip_z - then.hip_z) < 0.04 * stance.stature
         swings = self._steps.step(stance.ahead(stance.place[ANKLES[0]] - stance.place[ANKLES[1]]), stance.seconds)
         if not travels:
             return swings >= 3 and not _same(stance, then, ANKLES)
         return swings > 0 or any(abs(_stride(stance) - _stride(past)) > 0.05 * stance.stature for past in self._past)
 
-    @staticmethod
-    def _sits_back(stance: Stance, posture: str) -> bool:
-        """The hips go further behind the feet than they do in a squat."""
-        back = stance.has_legs and stance.rise < 0.42 and stance.ahead(stance.feet - stance.place[HIP]) > 0.13
-        return posture == "sitting" or (back and posture not in ("crouching", "lying"))
+
+def _sits_back(stance: Stance, posture: str) -> bool:
+    """The hips go further behind the feet than they do in a squat."""
+    back = stance.has_legs and stance.rise < 0.42 and stance.ahead(stance.feet - stance.place[HIP]) > 0.13
+    return back and posture not in ("crouching", "lying")
 
 
 def _stride(stance: Stance) -> complex:

@@ -76,7 +76,7 @@ class _Strike:
 
 class _Walker:
     def __init__(self) -> None:
-        self.past: deque[Stance] = deque()
+        self.past: deque[Stance] = deque(maxlen=10_000)
         self._swings = [Swings(0.055, _LONGEST) for _ in SIDES]
         self._turns, self._turned = [0, 0], [-math.inf, -math.inf]
         self._landing: list[tuple[float, int]] = []
