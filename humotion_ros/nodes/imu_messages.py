@@ -1,16 +1,32 @@
 """IMU observations to ROS messages and back."""
 
 import numpy as np
+from geometry_msgs.msg import Vector3
+from sensor_msgs.msg import Imu
 
 import humotion_ros.msg as msg
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array
 from humotion_ros.imu.observation import ImuObservation
-from humotion_ros.nodes.messages import packed
+from humotion_ros.imu.samples import Sample
+from humotion_ros.nodes.messages import header, packed, xyz
 from humotion_ros.transforms import nanoseconds
 
 OBSERVATIONS = "humotion/imus"
 CALIBRATE = "humotion/calibrate_imus"
+
+
+def imu_message(part: str, sample: Sample) -> Imu:
+    """As a driver would publish it. An orientation that is NaN is marked as absent."""
+    stamp, quaternion, rate, acceleration = sample
+    message = Imu(header=header(stamp, f"imu_{part}"))
+    message.angular_velocity, message.linear_acceleration = xyz(Vector3, rate), xyz(Vector3, acceleration)
+    if np.isnan(quaternion[0]):
+        message.orientation_covariance[0] = -1
+    else:
+        turn = message.orientation
+        turn.x, turn.y, turn.z, turn.w = map(float, quaternion)
+    return message
 
 
 def observation_message(observation: ImuObservation, into: msg.ImuObservation | None = None) -> msg.ImuObservation:
