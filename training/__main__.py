@@ -5,18 +5,17 @@ python -m training pose --motions CMU_FOLDER --minutes 120
 
 import argparse
 import copy
+import os
 import time
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from humotion_ros.depth.views import PersonView
 from humotion_ros.formats.atomic import replacing
-from training import bodies, poses, samples
+from training import bodies, poses, replay, samples
 from training.networks import JOINTS, Batch, Detector, PoseNetwork
 from training.optimiser import optimisers
 from training.scenes import Stage
@@ -33,25 +32,25 @@ class Rendered(IterableDataset):
 
     def __iter__(self) -> Iterator[object]:
         worker = get_worker_info()
-        return self.stream(Stage(self.run, np.random.default_rng([self.seed, worker.id if worker else 0])))
+        for example in self.stream(Stage(self.run, np.random.default_rng([self.seed, worker.id if worker else 0]))):
+            yield {**example, "image": torch.from_numpy(example["image"]).half()}
 
 
-def with_own_hints(pairs: Iterator[tuple[Batch, Batch]]) -> Iterator[Batch]:
-    """Half of each batch is new. The other half follows an earlier batch, hinted by the network's answers to it."""
-    waiting: deque[Batch] = deque()
-    for first, second in pairs:
-        earlier = [waiting.popleft()] if len(waiting) > 30 else []
-        batch = {name: torch.cat([part[name] for part in (first, *earlier)]) for name in first}
-        yield batch
-        for i, estimate in enumerate(batch["estimate"][: len(first["hint"])].cpu().numpy()):
-            old, new = (PersonView(b["turn"][i].numpy(), 2 / float(b["context"][i, 1])) for b in (first, second))
-            second["hint"][i] = torch.from_numpy(new.encode(old.decode(estimate)))
-        waiting.append(second)
+def captured(step: Callable[[], None]) -> Callable[[], None]:
+    """As a CUDA graph. The networks are so small that launching their kernels would take longer than running them."""
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            step()
+    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+        step()
+    return graph.replay
 
 
 def export(network: torch.nn.Module, path: Path) -> None:
     if isinstance(network, PoseNetwork):
-        inputs = {"image": (1, 4, 96, 96), "hint": (1, JOINTS, 3), "context": (1, 2)}
+        inputs = {"image": (1, 4, 96, 96), "hint": (1, JOINTS, 4), "context": (1, 2)}
         outputs, free = ["points", "error", "seen", "present"], None
     else:
         inputs, outputs = {"image": (1, 4, 96, 128)}, ["cells", "upright"]
@@ -89,54 +88,78 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     parser.add_argument("--from-shipped", action="store_true", help="start from the shipped weights, not from noise")
     parser.add_argument("--rate", type=float, default=4e-3)
-    parser.add_argument("--batch", type=int, default=256 if gpu else 64)
-    parser.add_argument("--workers", type=int, default=torch.get_num_threads() - 1 if gpu else 0, help="to render")
+    parser.add_argument("--batch", type=int, default=1024 if gpu else 64)
+    parser.add_argument("--reuse", type=int, default=12 if gpu else 2, help="how often an example is drawn")
+    parser.add_argument("--keep", type=int, default=200_000 if gpu else 8000, help="examples to draw from, 0.1 MB each")
+    parser.add_argument("--pause-after", type=float, default=np.inf, metavar="MINUTES", help="to resume later")
+    parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)) - 1 if gpu else 0, help="to render")
     options = parser.parse_args()
     prepare(options.run, options.motions)
 
+    began = time.monotonic()
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
+    torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     device, posing = torch.device("cuda" if gpu else "cpu"), options.network == "pose"
     network = (PoseNetwork() if posing else Detector()).to(device, memory_format=torch.channels_last)
-    steppers, checkpoint, seconds, seen = optimisers(network), options.run / f"{options.network}.pt", 0.0, 0
+    rate = torch.zeros((), device=device)
+    steppers, checkpoint, seconds, seen = optimisers(network, rate), options.run / f"{options.network}.pt", 0.0, 0
     if checkpoint.exists():
         stored = torch.load(checkpoint, device, weights_only=True)
         seconds, seen = stored["seconds"], stored["seen"]
         for holder, state in zip([network, *steppers], stored["states"], strict=True):
             holder.load_state_dict(state)
+        for stepper in steppers:
+            stepper.param_groups[0].update(lr=rate, capturable=gpu)
     elif options.from_shipped:
         with np.load(STATES / f"{options.network}.npz") as shipped:
             network.load_state_dict({name: torch.from_numpy(values) for name, values in shipped.items()})
         seen = 1  # any other seed than the first run's, whose scenes it has seen
 
     data = Rendered(options.network, options.run, seen)
-    loader = iter(DataLoader(data, options.batch // (1 + posing), num_workers=options.workers))
-    start, saved, history = time.monotonic() - seconds, seconds, []
-    for batch in with_own_hints(loader) if posing else loader:
-        seconds, seen = time.monotonic() - start, seen + len(batch["image"])
-        left = 1 - seconds / (60 * options.minutes)
-        batch.update({name: value.to(device) for name, value in batch.items()})
+    loader = iter(DataLoader(data, options.batch // 4 // (1 + posing), num_workers=options.workers, pin_memory=gpu))
+    kept, means = (replay.Crops if posing else replay.Scenes)(options.keep // 2 * 2, device), Batch()
+
+    def learn() -> None:
+        batch = kept.draw(options.batch)
         batch["image"] = batch["image"].contiguous(memory_format=torch.channels_last)
-        losses = network.losses(batch)
+        with torch.autocast(device.type, torch.bfloat16, enabled=gpu, cache_enabled=False):
+            losses = network.losses(batch)
+        kept.remember(batch)
         network.zero_grad()
         torch.stack([value for name, value in losses.items() if not name.startswith("_")]).sum().backward()
-        if torch.nn.utils.clip_grad_norm_(network.parameters(), 5).isfinite():
-            for stepper in steppers:
-                stepper.param_groups[0]["lr"] = options.rate * max(min(seen / 4000, left / 0.8, 1), 0)
-                stepper.step()
-            history.append({name: value.item() for name, value in losses.items()})
-        if seconds - saved > 120 or left <= 0:
-            means = " ".join(f"{name} {np.mean([h[name] for h in history]):.3f}" for name in losses)
-            print(f"{seconds / 60:.0f} min, {seen} examples: {means}", flush=True)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+        for weight in network.parameters():
+            weight.grad.nan_to_num_(0, 0, 0)
+        for stepper in steppers:
+            stepper.step()
+        for name, value in losses.items():
+            means.setdefault(name, value.detach().clone()).lerp_(value.detach(), 0.01)
+
+    for _ in range(options.keep // options.batch // 2):  # an eighth, so that the first are not learned by heart
+        kept.add(next(loader))
+    step = captured(learn) if gpu else learn
+    start, saved, steps = time.monotonic() - seconds, seconds, 0
+    for arrived, examples in enumerate(loader, 1):
+        kept.add(examples)
+        seconds = time.monotonic() - start
+        left = 1 - seconds / (60 * options.minutes)
+        rate.fill_(options.rate * max(min(steps / 100, left / 0.8, 1), 0))
+        while 4 * steps < arrived * options.reuse:
+            step()
+            steps, seen = steps + 1, seen + options.batch
+        ending = left <= 0 or time.monotonic() - began > 60 * options.pause_after
+        if seconds - saved > 120 or ending:
+            figures = " ".join(f"{name} {mean:.3f}" for name, mean in means.items())
+            print(f"{seconds / 60:.1f} min, {seen} examples: {figures}", flush=True)
             with replacing(checkpoint) as draft:
                 states = [holder.state_dict() for holder in (network, *steppers)]
                 torch.save({"seconds": seconds, "seen": seen, "states": states}, draft)
             export(copy.deepcopy(network), options.out / f"{options.network}.onnx")
-            saved, history = seconds, []
-        if left <= 0:
+            saved = seconds
+        if ending:
             break
-    if options.out == WEIGHTS:
-        save_state(network, STATES / f"{options.network}.npz")
+    save_state(network, (STATES if options.out == WEIGHTS else options.out) / f"{options.network}.npz")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Detector(nn.Module):
         return self.head(x4), self.upright_head(x16).mean((1, 2, 3))
 
     def losses(self, batch: Batch) -> Batch:
-        out, upright = self(batch["image"])
+        out, upright = (values.float() for values in self(batch["image"]))
         weight, on_person = batch["weight"], batch["weight"] * batch["person"]
         error = (out[:, 1:4] - batch["offset"]).norm(dim=1)
         spread = error.detach() * torch.exp(-out[:, 4]) + out[:, 4]
@@ -67,8 +67,8 @@ class Detector(nn.Module):
 class PoseNetwork(nn.Module):
     """A U-Net whose heat maps pool a position and a feature per keypoint; a perceptron then corrects them jointly.
 
-    `hint` is the previous frame's keypoints, drawn into the features. `context` is (1 if there is a hint,
-    2 m over the distance).
+    `hint` is the previous frame's keypoints and their expected errors, drawn into the features. `context` is
+    (1 if there is a hint, 2 m over the distance).
     """
 
     def __init__(self) -> None:
@@ -78,13 +78,13 @@ class PoseNetwork(nn.Module):
         self.down8 = nn.Sequential(conv(32, 64, 3, 2), Residual(64))
         self.down16 = nn.Sequential(conv(64, 96, 3, 2), Residual(96))
         self.squeeze = conv(96, 96, 2, 2)
-        self.whole = nn.Sequential(nn.Linear(96 * 9 + 3 * JOINTS + 2, 256), nn.LayerNorm(256), nn.ReLU())
+        self.whole = nn.Sequential(nn.Linear(96 * 9 + 4 * JOINTS + 2, 256), nn.LayerNorm(256), nn.ReLU())
         self.spread_whole, self.up16 = nn.Linear(256, 96), Residual(96)
         self.lift16, self.up8 = conv(96, 64, 1, relu=False), Residual(64)
         self.lift8, self.up4 = conv(64, 32, 1, relu=False), conv(32, 32)
         self.heat_head = nn.Conv2d(32, JOINTS, 1)
         self.local_head = nn.Parameter(torch.zeros(JOINTS, 34, 3))
-        self.joint_in = nn.Sequential(nn.Linear(JOINTS * (34 + 6) + 256, 320), nn.LayerNorm(320), nn.ReLU())
+        self.joint_in = nn.Sequential(nn.Linear(JOINTS * (34 + 7) + 256, 320), nn.LayerNorm(320), nn.ReLU())
         self.joint_mid = nn.Sequential(nn.Linear(320, 320), nn.LayerNorm(320), nn.ReLU())
         self.joint_head, self.present_head = nn.Linear(320, JOINTS * 6), nn.Linear(320, 1)
         nn.init.zeros_(self.joint_head.weight)
@@ -99,16 +99,22 @@ class PoseNetwork(nn.Module):
         return bell[:, :, 1, :, None] * bell[:, :, 0, None, :]
 
     def infer(self, image: Tensor, hint: Tensor, context: Tensor) -> tuple[Tensor, ...]:
-        hint = hint * context[:, :1, None]
-        drawn = self.blobs(hint, 1.3) * (2 * context[:, :1, None, None])
+        hint, trust = hint[..., :3] * context[:, :1, None], context[:, :1] * 0.2 / (0.06 + hint[..., 3])
+        drawn = self.blobs(hint, 1.3) * trust[..., None, None]
         x4 = self.down4(image) + self.draw_hint(drawn.contiguous(memory_format=torch.channels_last))
         x4 = self.mix4(x4)
         x8 = self.down8(x4)
         x16 = self.down16(x8)
-        whole = self.whole(torch.cat([self.squeeze(x16).flatten(1), 3 * hint.flatten(1), context], 1))
+        whole = self.whole(torch.cat([self.squeeze(x16).flatten(1), 3 * hint.flatten(1), context, trust], 1))
         x16 = self.up16(x16 + self.spread_whole(whole)[..., None, None])
         x8 = self.up8(F.relu(x8 + doubled(self.lift16(x16))))
         x4 = self.up4(F.relu(x4 + doubled(self.lift8(x8))))
+        with torch.autocast(image.device.type, enabled=False):  # bfloat16 would place a joint to 4 mm
+            return self._read(image, x4.float(), whole.float(), hint, trust, context)
+
+    def _read(
+        self, image: Tensor, x4: Tensor, whole: Tensor, hint: Tensor, trust: Tensor, context: Tensor
+    ) -> tuple[Tensor, ...]:
         heat = self.heat_head(x4).flatten(2).log_softmax(2)
         attention = heat.exp()
         surface = F.avg_pool2d(torch.cat([image[:, :1], torch.ones_like(image[:, :1])], 1) * image[:, 1:2].relu(), 4)
@@ -117,7 +123,7 @@ class PoseNetwork(nn.Module):
         features = torch.cat([attention @ x4.flatten(2).transpose(1, 2), depth, covered], 2)
         first = torch.cat([attention @ self.grid, depth], 2) + 0.2 * (features[..., None] * self.local_head).sum(2)
         change = (hint - first) * context[:, :1, None]
-        state = self.joint_in(torch.cat([torch.cat([features, 4 * first, 8 * change], 2).flatten(1), whole], 1))
+        state = self.joint_in(torch.cat([torch.cat([features, 4 * first, 8 * change], 2).flatten(1), whole, trust], 1))
         state = state + self.joint_mid(state)
         out = self.joint_head(state).reshape(-1, JOINTS, 6)
         points = first + 0.1 * out[..., :3] + torch.sigmoid(out[..., 5:] - 2) * change
@@ -130,11 +136,11 @@ class PoseNetwork(nn.Module):
 
     def losses(self, batch: Batch) -> Batch:
         points, log_error, seen, present, first, heat = self.infer(batch["image"], batch["hint"], batch["context"])
-        batch["estimate"], target = points.detach(), batch["target"]
+        batch["estimate"], batch["expected"], target = points.detach(), log_error.detach().exp(), batch["target"]
         weight = self.importance * batch["present"][:, None] / batch["present"].sum().clamp(min=1)
         error = PERSON_REACH * (points - target).norm(dim=2)
         wanted = self.blobs(target.clamp(-1, 1), 0.65).flatten(2)
-        eased = weight * (0.4 + 0.6 * batch["seen"])
+        eased = weight * (0.7 + 0.3 * batch["seen"])
         return {
             # Close to the distance for small errors and to its logarithm for large ones, which are mostly guesses.
             "points": 3 * (torch.log1p(error / 0.15) * eased).sum(),
@@ -143,5 +149,6 @@ class PoseNetwork(nn.Module):
             "error": 0.15 * ((error.detach() * torch.exp(-log_error) + log_error) * weight).sum(),
             "seen": 0.15 * F.binary_cross_entropy_with_logits(seen, batch["seen"], weight, reduction="sum"),
             "present": F.binary_cross_entropy_with_logits(present, batch["present"], 2 - 1.4 * batch["present"]),
+            "_all_mm": 1000 * (error * weight).sum().detach(),
             "_seen_mm": 1000 * (error * weight * batch["seen"]).sum().detach() / (weight * batch["seen"]).sum(),
         }

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 class Muon(torch.optim.Optimizer):
     """Momentum with each update replaced by the nearest orthogonal matrix, scaled to share AdamW's rate."""
 
-    def __init__(self, weights: Iterable[Tensor]) -> None:
-        super().__init__(weights, {"lr": 0.0, "weight_decay": 0.03})
+    def __init__(self, weights: Iterable[Tensor], rate: Tensor) -> None:
+        super().__init__(weights, {"lr": rate, "weight_decay": 0.03})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -22,7 +22,7 @@ class Muon(torch.optim.Optimizer):
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight)).lerp_(weight.grad, 0.07)
                 update = _orthogonal(weight.grad.lerp(momentum, 0.93).flatten(1))
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update.reshape(weight.shape), alpha=-0.2 * group["lr"] * max(update.shape) ** 0.5)
+                weight.addcmul_(update.reshape(weight.shape), group["lr"], value=-0.2 * max(update.shape) ** 0.5)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
@@ -38,7 +38,11 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     return product @ matrix
 
 
-def optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+def optimisers(network: nn.Module, rate: Tensor) -> list[torch.optim.Optimizer]:
+    """They follow `rate`, which is changed in place."""
     hidden = {name: p for name, p in network.named_parameters() if p.ndim > 1 and "head" not in name}
     others = [p for name, p in network.named_parameters() if name not in hidden]
-    return [Muon(hidden.values()), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0)]
+    return [
+        Muon(hidden.values(), rate),
+        torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=0.0, capturable=rate.is_cuda),
+    ]

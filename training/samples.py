@@ -1,20 +1,18 @@
 """Endless streams of examples for the two networks."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from humotion_ros.depth.camera import Camera
-from humotion_ros.depth.views import KEYPOINTS, SCENE_FOCAL, SWAPPED, PersonView, cells, scene_channels
+from humotion_ros.depth.views import SCENE_FOCAL, PersonView, cells, scene_channels
 from humotion_ros.geometry import Array, about, bounding_centre, inverse, rigid, transform
 from humotion_ros.simulation import furniture
 from humotion_ros.simulation.canvas import BOX, FAR
 from training.scenes import FIRST_THING, ROOM, UP, Scene, Stage, person_index
 
 Example = dict[str, Array]
-LIMB_ENDS = ([1, 2, 3], [9, 10, 11], [5, 6, 7], [13, 14, 15])
 
 
 def _around_one_person(stage: Stage) -> tuple[Scene, Array, bool]:
@@ -61,82 +59,44 @@ def _window(stage: Stage, distance: float) -> Camera:
     return Camera(max(left + right, 8), max(top + bottom, 8), focal, focal, float(left), float(top))
 
 
-def _wrong_guess(stage: Stage, points: Array) -> Array:
-    """A previous frame's estimate, with the mistakes that a tracker must recover from."""
-    rng, u = stage.rng, stage.rng.uniform
-    guess = points + rng.normal(0, u(0.01, 0.05), points.shape) + rng.normal(0, 0.03, 3)
-    for ends in LIMB_ENDS:
-        guess[ends] += np.outer([0.5, 1, 1.2], rng.normal(0, 0.3 if u() < 0.12 else 0.05, 3))
-    mistake = u()
-    if mistake < 0.07:
-        guess = guess[SWAPPED]
-    elif mistake < 0.11:
-        guess[[5, 6, 7, 13, 14, 15]] = guess[[13, 14, 15, 5, 6, 7]]
-    return guess
-
-
-def _mirrored(example: Example) -> Example:
-    flip = np.array([-1, 1, 1], np.float32)
-    image = example["image"][..., ::-1].copy()
-    image[2] = -np.roll(image[2], 1, 1)  # each slope is taken against the pixel to its left
-    points = {name: example[name][SWAPPED] * flip for name in ("hint", "target")}
-    turn = example["turn"] * np.outer(flip, flip)
-    return {**example, **points, "image": image, "seen": example["seen"][SWAPPED], "turn": turn}
-
-
-def pose_pairs(stage: Stage) -> Iterator[tuple[Example, Example]]:
-    """Two moments of one scene. The network's own answer to the first is its hint for the second.
-
-    Each pair comes back mirrored much later, which halves the cost of rendering.
-    """
-    waiting: deque[tuple[Example, Example]] = deque()
-    for pair in _rendered_pairs(stage):
-        yield pair
-        waiting.append(pair)
-        if len(waiting) > 2000:
-            first, second = waiting.popleft()
-            yield _mirrored(first), _mirrored(second)
-
-
-def _rendered_pairs(stage: Stage) -> Iterator[tuple[Example, Example]]:
+def pose_pairs(stage: Stage) -> Iterator[Example]:
+    """Two moments of one scene, stacked. `before` is the other moment's keypoints, in this one's view."""
     rng, u = stage.rng, stage.rng.uniform
     while True:
         scene, centre, present = _around_one_person(stage)
         camera_from_world = inverse(scene.world_from_camera)
         centre = transform(camera_from_world, centre)
         camera, sensor, dark = _window(stage, float(np.linalg.norm(centre))), stage.sensor(), stage.darkness()
+        if present:
+            keypoints = [transform(camera_from_world, points) for points in scene.people[0].keypoints]
+        else:
+            body = stage.bodies.pose(0, stage.poses.draw()[1][0])[1]
+            turn = camera_from_world[:3, :3] @ about(2, u(0, 6.3))
+            keypoints = [(body - bounding_centre(body)) @ turn.T + centre] * 2
         backdrop, pair = stage.backdrop(scene, camera), []
-        for moment in range(2):
+        for moment, points in enumerate(keypoints):
             canvas = backdrop.copy()
             stage.draw_people(canvas, scene, moment)
             mine = person_index(canvas.labels) == 0
             if present and mine.sum() * (centre[2] / camera.fx) ** 2 < 0.1:
                 break
             depth = sensor.measure(canvas.depth, camera.fx, rng, dark[canvas.labels])
-            hinted = moment == 1 or u() < 0.45
-            view = PersonView.of(centre + rng.normal(0, 0.05 if hinted else u(0.04, 0.14), 3), np.array([0.0, -1, 0]))
-            seen = np.zeros(len(KEYPOINTS), bool)
-            if present:
-                points = transform(camera_from_world, scene.people[0].keypoints[moment])
-                column, row = np.rint(camera.project(points)).astype(int).T
-                seen = (column >= 0) & (column < camera.width) & (row >= 0) & (row < camera.height)
-                surface = canvas.depth[row * seen, column * seen]
-                seen &= (points[:, 2] - surface < 0.19) & (mine[row * seen, column * seen] | (surface > points[:, 2]))
-            else:
-                body = stage.bodies.pose(0, stage.poses.draw()[1][0])[1]
-                points = (body - bounding_centre(body)) @ (camera_from_world[:3, :3] @ about(2, u(0, 6.3))).T + centre
+            view = PersonView.of(centre + rng.normal(0, 0.03 + 0.11 * u() ** 3, 3), np.array([0.0, -1, 0]))
+            column, row = np.rint(camera.project(points)).astype(int).T
+            seen = (column >= 0) & (column < camera.width) & (row >= 0) & (row < camera.height) & present
+            surface = canvas.depth[row * seen, column * seen]
+            seen &= (points[:, 2] - surface < 0.19) & (mine[row * seen, column * seen] | (surface > points[:, 2]))
             example = {
                 "image": view.render(depth, camera),
-                "hint": view.encode(_wrong_guess(stage, points)) * hinted,
-                "context": np.array([hinted, 2 / view.distance]),
+                "before": view.encode(keypoints[1 - moment]),
+                "nearness": np.array(2 / view.distance),
                 "target": view.encode(points),
                 "seen": seen,
                 "present": np.array(present),
-                "turn": view.camera_from_view,
             }
-            pair.append({name: value.astype(np.float32) for name, value in example.items()})
+            pair.append(example)
         else:
-            yield pair[0], pair[1]
+            yield {name: np.array([example[name] for example in pair], np.float32) for name in pair[0]}
 
 
 def scene_examples(stage: Stage, width: int = 128, height: int = 96) -> Iterator[Example]:
@@ -153,7 +113,7 @@ def scene_examples(stage: Stage, width: int = 128, height: int = 96) -> Iterator
             if scene.people and u() < 0.35:
                 x, y = scene.people[-1].keypoints[0][16, :2] + rng.normal(0, 0.6, 2)
             if x > 0.7 and all(np.hypot(*(p.keypoints[0][16, :2] - (x, y))) > 0.5 for p in scene.people):
-                stage.add_person(scene, x, y, kind="lying" if u() < 0.05 else None)
+                stage.add_person(scene, x, y, kind="lying" if u() < 0.08 else None)
         bare = u() < 0.08
         if not bare:
             reach = u(2, 6)

@@ -67,7 +67,8 @@ class Stage:
         props = []
         if kind == "seated":
             seat = max(lift - 0.1, 0.2)
-            props.append((furniture.chair if u() < 0.7 else furniture.sofa)(rng, seat).moved(rigid(None, (0.07, 0, 0))))
+            seating = (furniture.chair, furniture.sofa, furniture.wheelchair)[rng.choice(3, p=[0.6, 0.25, 0.15])]
+            props.append(seating(rng, seat).moved(rigid(None, (0.07, 0, 0))))
             if u() < 0.45:
                 props.append(
                     furniture.table(rng, seat + u(0.24, 0.33)).moved(rigid(None, (u(0.6, 0.8), u(-0.3, 0.3), 0)))
@@ -78,6 +79,10 @@ class Stage:
                 height = u(0.3, 0.7)
                 props.append(furniture.bed(rng, height))
                 lift += height
+        if u() < 0.08:  # something in a hand, or a stick under it
+            hand = keypoints[rng.choice([3, 11])] + (0, 0, lift)
+            held = furniture.solid(int(rng.integers(3)), hand + rng.normal(0, 0.03, 3), u(0.02, 0.13, 3))
+            props.append(furniture.rod(hand, (hand[0] + u(0, 0.2), hand[1], 0), 0.013) if u() < 0.25 else held)
         place = rigid(about(2, heading), (x, y, 0))
         scene.things += [prop.moved(place) for prop in props]
         moves = [
@@ -106,7 +111,7 @@ class Stage:
         inside = (
             np.vstack([(-0.3, -0.3, 0), (0.3, 0.3, 0), (reach, 0, 0), *(p.keypoints[0] for p in scene.people)]) @ turn
         )
-        low, high = inside.min(0) - 0.15 - 3.5 * u(size=3) ** 1.5, inside.max(0) + 0.12 + 4 * u(size=3) ** 2.2
+        low, high = inside.min(0) - 0.15 - 3.5 * u(size=3) ** 1.5, inside.max(0) + 0.08 + 4 * u(size=3) ** 2.6
         low[2], high[2] = 0, max(u(2.4, 3.6), scene.world_from_camera[2, 3] + 0.2, inside[:, 2].max() + 0.1)
         scene.room = furniture.room(low, high).moved(rigid(turn))
         for _ in range(self.rng.integers(4)):

@@ -23,11 +23,14 @@ class _Estimate:
     seen: Array
     present: float
 
+    def moved(self, new_from_old: Array) -> "_Estimate":
+        return _Estimate(transform(new_from_old, self.points), self.errors, self.seen, self.present)
+
 
 @dataclass
 class _Person:
-    points: Array | None = None
-    """The last estimate, in the placement's frame."""
+    last: _Estimate | None = None
+    """In the placement's frame."""
     sure_frames: int = 0
     doubts: int = 0
     """Frames in a row in which the network saw nobody."""
@@ -41,15 +44,15 @@ class _Person:
         return self.sure_frames >= _CONFIRMING_FRAMES
 
 
-def _estimate(crop: Crop, centre: Array, up: Array, hint: Array | None, mirrored: bool) -> _Estimate:
+def _estimate(crop: Crop, centre: Array, up: Array, hint: _Estimate | None, mirrored: bool) -> _Estimate:
     view, order = PersonView.of(centre, up, mirrored), SWAPPED if mirrored else slice(None)
     inputs = {
         "image": view.render(crop.depth, crop.camera),
-        "hint": np.zeros((len(KEYPOINTS), 3), np.float32)
-        if hint is None
-        else view.encode(hint[order]).astype(np.float32),
+        "hint": np.zeros((len(KEYPOINTS), 4), np.float32),
         "context": np.array([hint is not None, 2 / view.distance], np.float32),
     }
+    if hint:
+        inputs["hint"][:, :3], inputs["hint"][:, 3] = view.encode(hint.points[order]), hint.errors[order]
     points, errors, seen, present = session("pose").run(None, {name: value[None] for name, value in inputs.items()})
     return _Estimate(
         view.decode(points[0, order]), errors[0, order].astype(float), seen[0, order] > 0.5, float(present[0])
@@ -72,7 +75,7 @@ class NetworkTracker:
             states[crop.track] = person = person or _Person()
             person.age = age
             if age > 0.5:
-                person.points = None
+                person.last = None
             self._people.put(crop.track, view.stamp, person)
         rivals = {crop.track: crop.centre.tolist() for crop in people.crops if states[crop.track].confirmed}
         taken: list[Array] = []
@@ -91,10 +94,10 @@ class NetworkTracker:
         if not person.confirmed and (not crop.score or (person.doubts > 5 and person.doubts % 5)):
             person.doubts += 1  # most likely furniture: look again only now and then
             return None
-        hint = None if person.points is None else transform(inverse(view.placement.from_camera), person.points)
+        hint = person.last and person.last.moved(inverse(view.placement.from_camera))
         centre = crop.centre
-        if hint is not None and np.linalg.norm(bounding_centre(hint) - centre) < (0.35 if crop.score else 0.6):
-            centre = bounding_centre(hint)
+        if hint and math.dist(middle := bounding_centre(hint.points), centre) < (0.35 if crop.score else 0.6):
+            centre = middle
         else:
             hint = None
         # Every other image is seen in a mirror. The two views err differently, and the hint carries the better on.
@@ -112,10 +115,10 @@ class NetworkTracker:
         certain = crop.score > 0.88 and estimate.present > 0.98
         vague = np.sort(estimate.errors)[4] > (0.25 if certain else 0.15 if person.confirmed and crop.score else 0.09)
         if duplicate or strayed or vague or estimate.present < needed or estimate.seen.sum() < 3:
-            person.points, person.doubts = None, person.doubts + 1
+            person.last, person.doubts = None, person.doubts + 1
             person.sure_frames *= person.confirmed
             return None
         taken.append(trunk)
-        person.points = transform(view.placement.from_camera, estimate.points)
+        person.last = estimate.moved(view.placement.from_camera)
         person.sure_frames, person.doubts = person.sure_frames + 1 + (person.sure_frames and person.age > 0.15), 0
         return estimate if person.confirmed else None

@@ -48,6 +48,17 @@ def chair(rng: Generator, seat: float | None = None) -> Solids:
     return Solids.join([*parts, *feet, rod((0, 0, 0.1), (0, 0, seat), 0.03)])
 
 
+def wheelchair(rng: Generator, seat: float | None = None) -> Solids:
+    radius, parts = rng.uniform(0.17, 0.31), [chair(rng, seat)]
+    for y in (-0.31, 0.31):
+        parts.append(rod((-0.15, y - 0.02, radius), (-0.15, y + 0.02, radius), radius))
+        parts += [
+            rod((0.25, 0.7 * y, 0.45), (0.42, 0.6 * y, 0.05), 0.015),
+            rod((-0.3, 0.7 * y, 0.4), (-0.36, 0.7 * y, 0.92), 0.015),
+        ]
+    return Solids.join(parts)
+
+
 def table(rng: Generator, height: float | None = None) -> Solids:
     u = rng.uniform
     x, y, height = u(0.25, 0.45), u(0.35, 0.95), height or u(0.4, 0.95)
