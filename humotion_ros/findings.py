@@ -1,5 +1,7 @@
 """What the learned trackers take in, and what they and the built-in labels give out."""
 
+import string
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -10,6 +12,12 @@ from humotion_ros.imu.observation import ImuObservation
 
 WEARER = "human"
 """The id of a person whom no depth camera tracks, unless `body_id` is set."""
+
+
+def body_id_of(seed: str, number: int) -> str:
+    """Five letters. The multiplier is coprime with 26, so no id comes back before all have been used."""
+    code = zlib.crc32(seed.encode()) + number * 7_343_075
+    return "".join(string.ascii_lowercase[code // 26**place % 26] for place in range(5))
 
 
 @dataclass(frozen=True)

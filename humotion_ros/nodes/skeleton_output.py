@@ -9,6 +9,7 @@ import humotion_ros.msg as msg
 from humotion_ros.data import Skeletons
 from humotion_ros.nodes import hri, messages, topics
 from humotion_ros.nodes.base import BaseNode
+from humotion_ros.nodes.behaviour_output import BehaviourOutput
 from humotion_ros.nodes.markers import markers_message
 from humotion_ros.nodes.tf_output import tf_message
 
@@ -24,6 +25,7 @@ class SkeletonOutput:
         self._published = 0.0
         self._tf = node.create_publisher(TFMessage, "/tf", 100)
         self._bodies = hri.Bodies(node, self._ground)
+        self._behaviours = BehaviourOutput(node)
         self._outputs = [
             (node.create_publisher(msg.PlacedSkeletons, topics.PLACED_SKELETONS, 10), messages.placed_message),
             (node.create_publisher(msg.Skeletons, topics.SKELETONS, 10), messages.skeletons_message),
@@ -39,12 +41,14 @@ class SkeletonOutput:
         self.latest, self._published = skeletons, time.monotonic()
         self._publish(skeletons)
         self._bodies.publish(skeletons)
+        self._behaviours.publish(skeletons)
 
     def clear(self) -> None:
         if latest := self.latest:
             self.latest = None
             self._publish(Skeletons(latest.view, []))
             self._bodies.clear(messages.header(latest.view.stamp, latest.frame_id))
+            self._behaviours.clear()
 
     @property
     def summary(self) -> str:

@@ -8,7 +8,7 @@ from tf2_msgs.msg import TFMessage
 
 from humotion_ros.body.model import LINKS, PARENTS
 from humotion_ros.data import NO_CAMERA, Skeletons, View
-from humotion_ros.geometry import Array, looking_along, poses_of, rigid
+from humotion_ros.geometry import Array, looking_along, poses_of, rigid, unit
 from humotion_ros.nodes.messages import fill, time_of
 from humotion_ros.nodes.topics import GROUND_FRAME
 
@@ -29,7 +29,9 @@ def _transforms(body_id: str) -> list[TransformStamped]:
 
 def _ground(view: View) -> Array:
     if view.camera == NO_CAMERA:
-        return np.eye(4)
+        ahead = np.eye(3)[np.abs(view.up).argmin()]
+        ahead = unit(ahead - view.up * (ahead @ view.up))
+        return rigid(np.column_stack([ahead, np.cross(view.up, ahead), view.up]))
     left, backward, up = looking_along(view.up, np.array([0.0, 0.0, 1.0])).T
     return rigid(np.column_stack([-backward, left, up]), -view.up * np.nan_to_num(view.camera_height, nan=1.0))
 

@@ -15,12 +15,20 @@ from humotion_ros.settings.depth import DepthSettings
 from humotion_ros.settings.gait import GaitSettings
 from humotion_ros.settings.gestures import GestureSettings
 from humotion_ros.settings.imu import ImuSettings
+from humotion_ros.settings.manifold import ManifoldSettings
 from humotion_ros.settings.mocap import MocapSettings
 
 
 @dataclass(frozen=True)
 class Settings(
-    GaitSettings, GestureSettings, ActivitySettings, BehaviourSettings, MocapSettings, ImuSettings, DepthSettings
+    GaitSettings,
+    GestureSettings,
+    ManifoldSettings,
+    ActivitySettings,
+    BehaviourSettings,
+    MocapSettings,
+    ImuSettings,
+    DepthSettings,
 ):
     def __post_init__(self) -> None:
         for setting in fields(self):

@@ -32,7 +32,7 @@ class DepthSettings:
     depth_unit: float = setting(0.001, _CAMERA, "Metres per count of 16-bit depth.", within=(1e-5, 0.01))
     rectified: bool = setting(False, _CAMERA, "The depth is already undistorted: use camera_info's P and not K and D.")
     mirrored: bool = setting(
-        False, _CAMERA, "The driver flips the image left to right, which would swap people's sides."
+        False, f"{_CAMERA} gait_tracker", "The driver flips the image left to right, which would swap people's sides."
     )
     max_range: float = setting(7.5, _CAMERA, "Metres beyond which nobody is looked for.", within=(1.0, 20.0))
     max_people: int = setting(10, _CAMERA, "The most people to follow; the nearest come first.", within=(1, 50))
