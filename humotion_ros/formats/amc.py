@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.numbers import numbers, table
+from humotion_ros.formats.numbers import is_sane, numbers, table
 from humotion_ros.geometry import Array
-from humotion_ros.mocap.hierarchy import MAX_JOINTS, Bone, Hierarchy, turn_about
+from humotion_ros.mocap.hierarchy import MAX_JOINTS, MAX_NAME, Bone, Hierarchy, turn_about
 
 _INCH = 0.0254
 _DOFS = ("tx", "ty", "tz", "rx", "ry", "rz", "l")
@@ -47,7 +47,9 @@ def parse_amc(asf: str, amc: str) -> Hierarchy:
             if ":radians" in stated or (":degrees" not in stated and degrees != 1):
                 columns[-1][:, [dof[0] == "r" for dof in dofs]] *= 180 / np.pi
         shifts, turns = ([("xyz".index(d[1]), width + i) for i, d in enumerate(dofs) if d[0] == k] for k in "tr")
-        bones.append(Bone(name, parent, offset, tuple(shifts), tuple(turns[::-1]), _axes(name, fields, degrees)))
+        bones.append(
+            Bone(name[-MAX_NAME:], parent, offset, tuple(shifts), tuple(turns[::-1]), _axes(name, fields, degrees))
+        )
         width, end = width + len(dofs), np.zeros(3)
         if name != "root":
             end = numbers(fields.get("direction", []), 3, f"The direction of {name}")
@@ -123,7 +125,7 @@ def _channels(name: str, dofs: list[str], rows: Fields) -> Array:
     if len(dofs) > len(_DOFS) or not set(dofs) <= set(_DOFS):
         raise InputError(f"The dof of {name} should be among {' '.join(_DOFS)}.")
     values = table("\n".join(rows.get(name, [])), f"lines for {name}")
-    if values.shape != (len(rows["root"]), len(dofs)) or not np.isfinite(values).all():
+    if values.shape != (len(rows["root"]), len(dofs)) or not is_sane(values).all():
         raise InputError(
             f"Bone {name} should have {len(dofs)} finite numbers in each of {len(rows['root'])} frames, but has "
             f"{values.shape[1]} in {len(values)}. The file is cut off, or the ASF file is another's."

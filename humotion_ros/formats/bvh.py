@@ -1,6 +1,7 @@
 """Biovision hierarchy files."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -13,11 +14,11 @@ from humotion_ros.body.model import LINK
 from humotion_ros.body.motion import Motion
 from humotion_ros.errors import InputError
 from humotion_ros.formats.atomic import replacing
-from humotion_ros.formats.numbers import numbers, table
+from humotion_ros.formats.numbers import is_sane, numbers, table
 from humotion_ros.geometry import Array, about
-from humotion_ros.mocap.hierarchy import MAX_JOINTS, Bone, Hierarchy
+from humotion_ros.mocap.hierarchy import MAX_JOINTS, MAX_NAME, Bone, Hierarchy
 
-_MOTION = re.compile(r"^[ \t]*MOTION\s+Frames[ \t]*:?[ \t]*(\S+)\s+Frame[ \t]*Time[ \t]*:?[ \t]*(\S+)", re.I | re.M)
+_MOTION = re.compile(r"\bMOTION\s+Frames[: \t]+([^:\s]+)\s+Frame[ \t]*Time[: \t]+([^:\s]+)", re.I)
 _STATEMENT = re.compile(r"[{}]|\b(?:ROOT|JOINT|End[ \t]+Site|OFFSET|CHANNELS)\b[^{}\n]*", re.I)
 _CHANNELS = {axis + kind: (kind, i) for i, axis in enumerate("xyz") for kind in ("position", "rotation", "scale")}
 
@@ -32,8 +33,8 @@ def parse_bvh(text: str) -> Hierarchy:
         raise InputError(f"Its joints have {width} channels, but its frames have {values.shape[1]} numbers.")
     if len(values) < declared - 1:  # some exporters count a rest frame that they do not write
         raise InputError(f"It is cut off after {len(values)} of {declared:.0f} frames. Copy or export it again.")
-    if not np.isfinite(values).all():
-        raise InputError(f"Frame {np.isfinite(values).all(1).argmin() + 1} has a value that is not a number.")
+    if not is_sane(values).all():
+        raise InputError(f"Frame {is_sane(values).all(1).argmin() + 1} has a value that is not a number.")
     for bone in bones:
         _take_offset_from_channels(bone, values)
     rate = 1 / seconds if seconds > 0 else 0.0
@@ -59,7 +60,7 @@ def _bones(text: str) -> tuple[list[Bone], int]:
         keyword, *words = statement[0].split()
         keyword, current = keyword.lower(), opened[-1]
         if keyword in ("root", "joint", "end"):
-            name = "" if keyword == "end" else " ".join(words)
+            name = "" if keyword == "end" else " ".join(words)[-MAX_NAME:]
         elif keyword == "{" and name is not None:
             if len(bones) == MAX_JOINTS:
                 raise InputError(f"It has more than {MAX_JOINTS} joints. Export the body alone.")
@@ -75,6 +76,8 @@ def _bones(text: str) -> tuple[list[Bone], int]:
         else:
             if unknown := [word for word in words[1:] if word.lower() not in _CHANNELS] or words[10:]:
                 raise InputError(f"Joint {bones[current].name} has an unknown or surplus channel, {unknown[0][:40]}.")
+            if bones[current].shifts or bones[current].turns:
+                raise InputError(f"Joint {bones[current].name} has CHANNELS twice.")
             channels = [(*_CHANNELS[word.lower()], width + i) for i, word in enumerate(words[1:])]
             shifts, turns = (tuple(c[1:] for c in channels if c[0] == kind) for kind in ("position", "rotation"))
             bones[current], width = replace(bones[current], shifts=shifts, turns=turns), width + len(channels)
@@ -116,7 +119,9 @@ def write_bvh(path: Path, motion: Motion) -> None:
             yield f"{indent}\tCHANNELS {moves} Zrotation Xrotation Yrotation"
             turn = _TO_Y_UP @ frames[:, LINK[link], :3, :3] @ _at_rest(link).T @ _TO_Y_UP.T
             local = Rotation.from_matrix(parent_turn.swapaxes(-1, -2) @ turn)
-            columns.append(np.degrees(np.unwrap(local.as_euler("ZXY"), axis=0)))
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Gimbal lock")  # the angles still give the rotation
+                columns.append(np.degrees(np.unwrap(local.as_euler("ZXY"), axis=0)))
             for child in _CHILDREN[link]:
                 yield from block(child, link, turn, indent + "\t")
         yield indent + "}"

@@ -10,12 +10,13 @@ import numpy as np
 
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array
+from humotion_ros.mocap.hierarchy import MAX_NAME
 from humotion_ros.mocap.marker_names import MAX_MARKERS, Markers
 
 MAX_POINTS = 40_000_000
 """Frames times markers."""
 _UNITS = {"mm": 0.001, "cm": 0.01, "in": 0.0254}
-_HEADER = re.compile(r"^[ \t\"]*Frame[ ]?#?\"?([\t,;]| +)[ \"]*Time\b.*", re.I | re.M)
+_HEADER = re.compile(r"^[ \t\"]*Frame[ ]?#?\"?([\t,; ])[ \"]*Time\b.*", re.I | re.M)
 
 
 def read_c3d(path: Path) -> Markers:
@@ -24,6 +25,10 @@ def read_c3d(path: Path) -> Markers:
     class Reader(c3d.Reader):
         def _check_metadata(self) -> None:
             """The library refuses sound files whose header and parameters give the same thing differently."""
+
+        def get_analog_transform(self) -> tuple[int, int]:
+            """Force plates are of no use here, and the library fails on the empty scales of a file that has none."""
+            return 1, 0
 
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -63,6 +68,8 @@ def parse_trc(text: str) -> Markers:
     stated = dict(zip(map(str.lower, above[-2]), above[-1], strict=False)) if len(above) > 1 else {}
     rows = [row for row in text[header.end() :].splitlines() if re.match(r'[ \t"]*\d', row)]
     _check_size(len(labels), len(labels) * len(rows))
+    if len(text) < len(labels) * len(rows):
+        raise InputError(f"Its rows are too short for {len(labels)} markers. Export it again.")
     width, values = 2 + 3 * len(labels), array.array("d")
     for row in rows:
         words = (row if separator == "," else row.replace(",", ".")).replace('"', "").lstrip().split(separator)
@@ -101,6 +108,6 @@ def _check_size(markers: int, points: int) -> None:
 
 def _markers(labels: list[str], points: Array, rate: float, unit: str, up: int) -> Markers:
     """Exporters also write a lost marker as three zeros, or as a huge number."""
-    seen = points.any(2) & (np.abs(points) < 9e5).all(2)
+    seen = points.any(2, keepdims=True) & (np.abs(points) < 9e5).all(2, keepdims=True)
     metres = _UNITS.get(unit.strip().lower(), 1.0)
-    return Markers(labels, np.where(seen[..., None], points, np.nan), rate, metres, np.eye(3)[up])
+    return Markers([label[-MAX_NAME:] for label in labels], np.where(seen, points, np.nan), rate, metres, np.eye(3)[up])

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import yaml
 
 from humotion_ros.body.motion import Motion
 from humotion_ros.errors import InputError
 from humotion_ros.formats.amc import parse_amc, skeleton_beside
 from humotion_ros.formats.bvh import parse_bvh
 from humotion_ros.formats.marker_files import parse_trc, read_c3d
+from humotion_ros.mocap.conventions import RENAMES
 from humotion_ros.mocap.goals import JOINT_NAMES, Goals, fit_motion
 from humotion_ros.mocap.hierarchy import Hierarchy
 from humotion_ros.mocap.marker_names import Markers
@@ -21,8 +23,8 @@ from humotion_ros.mocap.markers import goals_of_markers
 from humotion_ros.mocap.retarget import goals_of
 
 SUFFIXES = (".bvh", ".amc", ".c3d", ".trc")
-MAX_BYTES = 512 << 20
-MAX_FRAMES = 1_000_000
+MAX_MEGABYTES = 512
+MAX_FRAMES = 500_000
 RATES = (1.0, 10_000.0)
 USUAL_RATE = 120.0
 """For AMC files, which seldom state theirs. The CMU and HDM05 databases were recorded at this one."""
@@ -58,17 +60,29 @@ def read_goals(path: Path, rate: float | None = None) -> tuple[Goals, float]:
         if suffix in (".c3d", ".trc"):
             markers = read_c3d(_small(path)) if suffix == ".c3d" else parse_trc(_text(path))
             markers = _checked(markers, len(markers.points), rate)
-            return goals_of_markers(markers), markers.rate
+            return goals_of_markers(replace(markers, labels=_renamed(markers.labels, path))), markers.rate
         hierarchy = read_hierarchy(path)
         if suffix == ".amc" and not (rate or hierarchy.rate):
             _log.warning("%s states no rate, so it is taken to have %g frames a second.", path, rate := USUAL_RATE)
         hierarchy = _checked(hierarchy, len(hierarchy.values), rate)
-        return goals_of(hierarchy), hierarchy.rate
+        names = _renamed([bone.name for bone in hierarchy.bones], path)
+        bones = [replace(bone, name=name) for bone, name in zip(hierarchy.bones, names, strict=True)]
+        return goals_of(replace(hierarchy, bones=bones)), hierarchy.rate
 
 
 def read_hierarchy(path: Path) -> Hierarchy:
     text = _text(path)
     return parse_amc(_text(skeleton_beside(path)), text) if path.suffix.lower() == ".amc" else parse_bvh(text)
+
+
+def _renamed(names: list[str], path: Path) -> list[str]:
+    if not (file := path.with_name(RENAMES)).exists():
+        return names
+    try:
+        ours = {theirs.lower(): name.strip() for theirs, name in yaml.load(_text(file, 1), yaml.BaseLoader).items()}
+    except (yaml.YAMLError, AttributeError, RecursionError):
+        raise InputError(f"Each line of {file} must be a name in the motion file, a colon and a known name.") from None
+    return [ours.get(name.lower(), name) for name in names]
 
 
 def _checked(content: Content, frames: int, rate: float | None) -> Content:
@@ -91,11 +105,11 @@ def _naming(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot use {path}. {error}") from None
 
 
-def _small(path: Path) -> Path:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is larger than {MAX_BYTES >> 20} MB. Export it in parts.")
+def _small(path: Path, megabytes: int = MAX_MEGABYTES) -> Path:
+    if path.stat().st_size > megabytes << 20:
+        raise InputError(f"{path.name} is larger than {megabytes} MB, which is the most that is read.")
     return path
 
 
-def _text(path: Path) -> str:
-    return _small(path).read_text("utf-8-sig", "replace")
+def _text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
+    return _small(path, megabytes).read_text("utf-8-sig", "replace")

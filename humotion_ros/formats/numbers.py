@@ -8,13 +8,18 @@ from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array
 
 
+def is_sane(values: Array) -> Array:
+    """False for NaN, infinity, and numbers whose products would overflow."""
+    return np.abs(values) < 1e12
+
+
 def numbers(words: Sequence[str], count: int, what: str) -> Array:
-    """The first `count` words, which must be finite numbers."""
+    """The first `count` words, which must be numbers."""
     try:
         values = np.array([float(word.replace(",", ".")) for word in words[:count]])
     except ValueError:
         values = np.empty(0)
-    if len(values) != count or not np.isfinite(values).all():
+    if len(values) != count or not is_sane(values).all():
         raise InputError(f"{what} should be {count} number(s), not {' '.join(words[: count + 1])[:60]!r}.")
     return values
 

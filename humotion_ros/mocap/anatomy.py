@@ -13,6 +13,7 @@ import numpy as np
 
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, unit
+from humotion_ros.mocap.conventions import RENAMES
 from humotion_ros.mocap.hierarchy import Hierarchy
 
 Chain = tuple[int, int, int]
@@ -52,8 +53,9 @@ def anatomy_of(hierarchy: Hierarchy) -> Anatomy:
     if len(limbs) < 4:
         missing = " or ".join(name for name, chain in named.items() if not chain)
         raise InputError(
-            f"No joint could be taken for {missing}. Export the whole body, with names such as LeftHand and RightFoot "
-            f"for the ends of the limbs. Its joints are {', '.join([name[:30] for name in tree.names if name][:30])}."
+            f"No joint could be taken for {missing}. The whole body is needed. To say which joints are LeftHand, "
+            f"RightFoot and so on, put a {RENAMES} beside it. "
+            f"Its joints are {', '.join([name[:30] for name in tree.names if name][:30])}."
         )
     sides = [side_of(tree.names[end]) or side_of(tree.names[middle]) for _, middle, end in limbs]
     sides_named = {*sides[:2]} == {*sides[2:]} == {"l", "r"}
@@ -72,6 +74,7 @@ class _Tree:
         self._parents = [bone.parent for bone in hierarchy.bones]
         self._lineage = hierarchy.lineage
         self._starts = hierarchy.thinned(60).placed(list(range(len(self.names))))[0]
+        self._tiny = 0.005 * np.median(np.ptp(self._starts, axis=1).max(1))
         self._letters = [re.sub(r"[\W\d_]", "", name.rpartition(":")[2].lower()) for name in self.names]
 
     def distance(self, a: int, b: int) -> float:
@@ -94,7 +97,8 @@ class _Tree:
         """The two joints above `end`, if they could be a limb's. A passive joint lies within a bone."""
         chain = [end]
         for joint in self._lineage(end)[1:12]:
-            if self._parents[joint] >= 0 and len(chain) < 3 and not is_passive(joint, chain[0]):
+            is_new = len(chain) < 3 and self._parents[joint] >= 0 and self.distance(joint, chain[0]) > self._tiny
+            if is_new and not is_passive(joint, chain[0]):
                 chain.insert(0, joint)
         if len(chain) < 3:
             return None
@@ -108,8 +112,7 @@ class _Tree:
 
     def _never_bends(self, joint: int, child: int) -> bool:
         start, middle, end = (self._starts[:, i] for i in (self._parents[joint], joint, child))
-        is_twin = np.abs(middle - start).max() < 0.02 * np.abs(end - middle).max()
-        return bool(is_twin or (unit(middle - start) * unit(end - middle)).sum(1).min() > 0.9995)
+        return bool((unit(middle - start) * unit(end - middle)).sum(1).min() > 0.9995)
 
     def named_limb(self, side: str, pattern: str) -> Chain | None:
         for end, name in enumerate(self.names):
@@ -129,11 +132,12 @@ class _Tree:
             for second in chains[i + 1 :]:
                 tops = [chain[0] for chain in (*limbs, first, second)]
                 is_alike = np.allclose(lengths[first], lengths[second], rtol=0.15, atol=0)
+                is_alike &= self.distance(first[0], second[0]) > 0.2 * lengths[first].max()  # or they are clavicles
                 if is_alike and len(limbs) < 4 and all(len({*tops} & {*self._lineage(top)}) == 1 for top in tops):
                     limbs = [first, second, *limbs] if len({*tops}) == len(tops) else limbs
         if len(limbs) == 4:
-            tops = self._starts[:, [chain[0] for chain in limbs]]
-            if ((tops[:, 0] - tops[:, 1]) * (tops[:, 2] - tops[:, 3])).sum() < 0:
+            a, b, c, d = (self._starts[:, chain[0]] for chain in limbs)
+            if ((a - b) * (c - d)).sum() < 0:
                 limbs[:2] = limbs[1::-1]
         return limbs
 

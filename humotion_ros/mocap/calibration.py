@@ -10,17 +10,16 @@ from humotion_ros.body.model import PROPORTIONS
 from humotion_ros.compiled import kernel
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, unit
-from humotion_ros.mocap.centres import Centre, centre_between, held_by
+from humotion_ros.mocap.centres import LOOSE, Centre, centre_between, held_by
 from humotion_ros.mocap.conventions import z_up_from_file
-from humotion_ros.mocap.goals import JOINT_NAMES, lengths_of
-from humotion_ros.mocap.segments import link_turns, standing_frames
+from humotion_ros.mocap.goals import JOINT_NAMES, GoalFitter, Goals, lengths_of
+from humotion_ros.mocap.segments import average, link_turns, standing_frames
 from humotion_ros.mocap.targets import ABOVE, TARGETS
 from humotion_ros.triples import length, stepped, subtract, triple, turned
 
-_LOOSE = 0.03
-"""Metres of disagreement at which two targets share no joint."""
+_MISFIT = 0.06
+"""Mean metres by which the body model may miss a joint."""
 _LOWER_TO_UPPER = PROPORTIONS["forearm"] / PROPORTIONS["upper_arm"], PROPORTIONS["shank"] / PROPORTIONS["thigh"]
-_ROUGH_SWING = np.radians(4)
 _BONES = tuple(name for name in TARGETS[3:] if not name.endswith(("hand", "foot")))
 
 
@@ -110,13 +109,18 @@ def calibrate(poses: Array, worn: Collection[str]) -> Attempt:
     standing, turns = standing_frames(whole), poses[..., :3, :3]
     turns = link_turns(joints, turns, whole[standing], turns[standing])
     turns[np.isnan(poses[standing, :, 0, 0]).all(0) & ~np.isin(TARGETS, _BONES)] = np.nan
-    return Attempt(Calibration(above, below, turns, lengths_of(measured), up), problems)
+    lengths, sample = lengths_of(measured), np.s_[:: len(poses) // 30 + 1]
+    fitter, goals = GoalFitter(lengths), Goals(joints[sample], poses[sample, :, :3, :3] @ turns)
+    misses = average(np.array([fitter.step(goals[i])[1] for i in range(len(goals.joints))]))
+    if misfits := [joint for joint, miss in zip(JOINT_NAMES, misses, strict=True) if miss > _MISFIT]:
+        return Attempt(None, dict.fromkeys(misfits, "No person can move so, so check left and right in mocap_targets"))
+    return Attempt(Calibration(above, below, turns, lengths, up), problems)
 
 
 def _problem(centre: Centre | None, is_hinge: bool) -> str:
     if not centre:
         return "The targets on both sides were seldom seen together"
-    if centre.residual > _LOOSE:
+    if centre.residual > LOOSE:
         return "The targets on both sides share no joint, so check mocap_targets and their straps"
     if not centre.is_moved(as_hinge=True):
         return "Not moved enough"
@@ -125,7 +129,7 @@ def _problem(centre: Centre | None, is_hinge: bool) -> str:
 
 def _estimated_end(middle: Centre, rough: Centre | None, bone: float, lower: Array, end: Array) -> Array:
     """A wrist or an ankle that hardly moved lies toward the last target, square to the hinge above it."""
-    if rough and rough.swings[1] > _ROUGH_SWING and rough.residual < _LOOSE:
+    if rough and rough.is_roughly_known:
         return rough.in_parent
     aim = held_by(lower, end[:, :3, 3]) if np.isfinite(lower + end).any() else np.zeros(3)
     along = aim - middle.in_child

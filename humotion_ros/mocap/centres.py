@@ -11,7 +11,9 @@ import numpy as np
 from humotion_ros.body.motion import nearest_rotations
 from humotion_ros.geometry import Array
 
-FEWEST_FRAMES = 100
+FEWEST_FRAMES = 30
+LOOSE = 0.03
+"""Metres of disagreement at which two bodies share no joint."""
 _NOISE = 0.0015
 """Metres below which residuals are not told apart."""
 _WOBBLE = np.radians(2)
@@ -31,6 +33,11 @@ class Centre:
     """RMS radians by which the child's three principal directions moved, least first. A hinge's axis stays still."""
     residual: float
     """Metres by which the two bodies usually disagree about it."""
+
+    @property
+    def is_roughly_known(self) -> bool:
+        """Moved less than a calibration asks for, perhaps, but enough to beat a guess."""
+        return bool(self.swings[1] >= 2 * _WOBBLE and self.residual < LOOSE)
 
     def is_moved(self, as_hinge: bool) -> bool:
         return bool(self.swings[1] >= _HINGE_SWING and (as_hinge or self.swings[0] >= _BALL_SWING))

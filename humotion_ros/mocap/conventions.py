@@ -6,6 +6,8 @@ from humotion_ros.body.model import PROPORTIONS
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, unit
 
+RENAMES = "joint_names.yaml"
+"""Beside motion files, it gives names that we know for joints or markers, as `theirs: ours`."""
 _METRIC = (1.0, 0.01, 0.001)
 _OTHERS = (0.0254, 0.0254 / 0.45, 0.1, 0.3048)
 """Inches, the CMU database's unit, decimetres and feet."""

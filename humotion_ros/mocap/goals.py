@@ -41,7 +41,7 @@ _STUCK = 0.03
 
 def _turned_by(link: int) -> Array:
     """Which angles turn a link."""
-    return (link == LINK_OF_ANGLE) | (link > 0 and _turned_by(PARENTS[link]))
+    return np.logical_or(link == LINK_OF_ANGLE, link > 0 and _turned_by(PARENTS[link]))
 
 
 _MOVES_PLACE = np.array([_turned_by(PARENTS[FIRST_LINK[LINKS[link]]]) for link in _PLACED])

@@ -4,9 +4,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array
 
 MAX_JOINTS = 2000
+MAX_DEPTH = 100
+MAX_NAME = 200
+_CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -42,29 +46,37 @@ class Hierarchy:
 
     def lineage(self, index: int) -> list[int]:
         """A bone, its parent, and so on up."""
-        line = []
+        line: list[int] = []
         while index >= 0:
+            if len(line) == MAX_DEPTH:
+                raise InputError(f"Its joints are nested more than {MAX_DEPTH} deep. Export the body alone.")
             line.append(index)
             index = self.bones[index].parent
         return line
 
     def placed(self, wanted: list[int]) -> tuple[Array, Array]:
         """Where the bones start, (frames, bones, 3), and how they have turned from rest, (frames, bones, 3, 3)."""
-        count, needed = len(self.values), set()
-        for index in wanted:
-            needed.update(self.lineage(index))
-        starts, turns = {-1: np.zeros((count, 3))}, {-1: np.tile(np.eye(3), (count, 1, 1))}
-        for index in sorted(needed):
+        needed = sorted({bone for index in wanted for bone in self.lineage(index)})
+        starts, turns = np.empty((len(self.values), len(wanted), 3)), np.empty((len(self.values), len(wanted), 3, 3))
+        for first in range(0, len(self.values), _CHUNK):
+            chunk = np.s_[first : first + _CHUNK]
+            placed = self._placed(needed, self.values[chunk])
+            for column, index in enumerate(wanted):
+                starts[chunk, column], turns[chunk, column] = placed[index]
+        return starts, turns
+
+    def _placed(self, indices: list[int], values: Array) -> dict[int, tuple[Array, Array]]:
+        placed = {-1: (np.zeros((len(values), 3)), np.tile(np.eye(3), (len(values), 1, 1)))}
+        for index in indices:
             bone = self.bones[index]
-            offset = np.tile(bone.offset, (count, 1))
+            (start, turn), offset = placed[bone.parent], np.tile(bone.offset, (len(values), 1))
             for axis, column in bone.shifts:
-                offset[:, axis] += self.values[:, column]
-            starts[index] = starts[bone.parent] + np.einsum("tij,tj->ti", turns[bone.parent], offset)
-            turn = turns[bone.parent] @ bone.axes
+                offset[:, axis] += values[:, column]
+            start, turn = start + np.einsum("tij,tj->ti", turn, offset), turn @ bone.axes
             for axis, column in bone.turns:
-                turn_about(turn, axis, self.values[:, column])
-            turns[index] = turn @ bone.axes.T
-        return np.stack([starts[i] for i in wanted], 1), np.stack([turns[i] for i in wanted], 1)
+                turn_about(turn, axis, values[:, column])
+            placed[index] = start, turn @ bone.axes.T
+        return placed
 
 
 def turn_about(rotations: Array, axis: int, degrees: Array) -> None:

@@ -25,19 +25,19 @@ _ON_THE_SKIN = {
     "asis": "asi asis ias asisstudy fwt waistfront",
     "psis": "psi psis ips psisstudy bwt waistback",
     "outer_shoulder": "sho acr acromion acromium ac sae cae caj a shoulderstudy shouldertop shoulder",
-    "outer_elbow": "elb lel hle lhe lelb elbowlat latelbow lelbowstudy elbowout elbow",
-    "inner_elbow": "mel hme mhe melb elbm elbowmed medelbow melbowstudy melbow elbowin",
-    "outer_wrist": "wra rsp rs faradius wristlat latwrist lwriststudy wristout owr wrist",
-    "inner_wrist": "wrb usp us faulna wristmed medwrist mwriststudy wristin iwr",
+    "outer_elbow": "elb lel hle lhe lelb elbowlat latelbow lateralepicondyle lelbowstudy elbowout elbow",
+    "inner_elbow": "mel hme mhe melb elbm elbowmed medelbow medialepicondyle melbowstudy melbow elbowin",
+    "outer_wrist": "wra rsp rs faradius wristlat latwrist radialstyloid lwriststudy wristout owr wrist",
+    "inner_wrist": "wrb usp us faulna wristmed medwrist ulnarstyloid mwriststudy wristin iwr",
     "finger": "fin hm2 hmh2 finger handout hand index",
-    "outer_knee": "kne lfc fle lfe lek kneelat latknee kneestudy kneeout knee",
-    "inner_knee": "knm mfc fme mfe mek mkn mkne kneemed medknee mkneestudy mknee kneein",
-    "outer_ankle": "ank lmal fal lm anklelat latankle anklestudy ankleout ankle",
-    "inner_ankle": "med mmal tam sph mm mma mank anklemed medankle manklestudy mankle anklein",
-    "heel": "hee cal fcc calc calcstudy heel",
+    "outer_knee": "kne lfc fle lfe lek kneelat latknee lateralknee kneestudy kneeout knee",
+    "inner_knee": "knm mfc fme mfe mek mkn mkne kneemed medknee medialknee mkneestudy mknee kneein",
+    "outer_ankle": "ank lmal fal lm anklelat latankle lateralmalleolus anklestudy ankleout ankle",
+    "inner_ankle": "med mmal tam sph mm mma mank anklemed medankle medialmalleolus manklestudy mankle anklein",
+    "heel": "hee cal fcc calc calcaneus calcstudy heel",
     "toe": "toe fm2 mt2 tt2 toestudy toetip bigtoe footindex fm1 mt1 toein",
     "outer_toe": "mt5 fm5 mfh5 5meta 5metastudy toelat toeout smalltoe",
-    "side_of_head": "bhd temp headback ear head",
+    "side_of_head": "bhd temp temple headback ear head",
     "front_of_head": "fhd headfront eye",
 }
 _IN_THE_MIDDLE = {"psis": "sacr sacral sacrum vsacral s2", "front_of_head": "sel sgl nose forehead"}
@@ -62,13 +62,13 @@ class Landmarks:
 
     def __init__(self, markers: Markers) -> None:
         self._points, self._columns = markers.points, dict[str, int]()
-        seen = np.flatnonzero(np.isfinite(markers.points).any((0, 2)))
+        seen = np.flatnonzero(np.isfinite(markers.points).any((0, 2))).tolist()
         people = {label.rpartition(":")[0] for label in markers.labels if re.search("(?i)(asi|ank|hip)", label)}
         if len(people - {""}) > 1:
             raise InputError(f"It has several people: {', '.join(sorted(people))[:200]}. Export one to a file.")
         for prefix in (r".*:", r"(.*:)?[^_]{3,}_"):  # a subject's name, as in Anna:LASI or Skeleton1_LASI
             for column in seen:
-                label = re.sub(f"^{prefix}", "", markers.labels[column][:200])
+                label = re.sub(f"^{prefix}", "", markers.labels[column])
                 label = re.sub("^Waist([LR])", r"\1Waist", label)
                 self._columns.setdefault(re.sub(r"[\W_]", "", label.lower()), column)
         self._has_skin = any(self._column(side, name) >= 0 for side in "lr" for name in _ON_THE_SKIN["asis"].split())

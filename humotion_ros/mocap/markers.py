@@ -1,10 +1,12 @@
 """Joint centres and segments' rotations from markers on the skin.
 
 A centre is, in order of preference: the one that the file has modelled; the middle of an outer and an inner marker;
-the outer marker moved inward; or, for knees and ankles, the point about which two clusters turn.
+the outer marker moved inward; or, for knees and ankles, the point about which two clusters turn; or, for
+ankles, a point above the line from heel to toe.
 Arrays are (frames, left and right, 3), with NaN for what is missing.
 """
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +14,14 @@ import numpy as np
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, about, unit
 from humotion_ros.mocap.centres import carried, centre_between, cluster_poses, held_by
-from humotion_ros.mocap.conventions import metres_per_unit, z_up_from_file
+from humotion_ros.mocap.conventions import RENAMES, metres_per_unit, z_up_from_file
 from humotion_ros.mocap.goals import JOINT_NAMES, Goals
 from humotion_ros.mocap.marker_names import Landmarks, Markers
 from humotion_ros.mocap.segments import average, frames_from
 
 LONGEST_GAP = 0.25
 """Seconds over which a lost marker is interpolated."""
+_log = logging.getLogger(__name__)
 _OUTWARD = np.array([[1.0], [-1.0]])
 _INSETS = {"shoulder": 0.055, "elbow": 0.04, "knee": 0.057, "ankle": 0.042}
 """Metres from the middle of an adult's marker to the joint's centre."""
@@ -51,7 +54,8 @@ def goals_of_markers(markers: Markers) -> Goals:
         missing = ", ".join(np.array(JOINT_NAMES)[~known.ravel()])
         raise InputError(
             f"No marker could be taken for {missing}. Both hips and one whole limb are needed: docs/mocap.md lists "
-            f"the names that are known. Its markers are {', '.join(label[:30] for label in markers.labels[:40])}."
+            f"the names that are known, and a {RENAMES} beside the file can give them. "
+            f"Its markers are {', '.join(label[:30] for label in markers.labels[:40])}."
         )
     limbs = np.concatenate([_arm_turns(marks, arms), _leg_turns(marks, legs)], 1).reshape(-1, 12, 3, 3)
     side, front = marks["side_of_head"], marks["front_of_head"]
@@ -81,7 +85,7 @@ def predicted_hips(marks: Landmarks) -> Array:
 
 
 def _bridged(points: Array, longest: int) -> Array:
-    seen = np.isfinite(points).all(2)
+    seen = np.isfinite(points[..., 0])
     for marker in np.flatnonzero(seen.any(0) & ~seen.all(0)):
         there, lost = np.flatnonzero(seen[:, marker]), np.flatnonzero(~seen[:, marker])
         gaps = np.concatenate([[np.inf], np.diff(there) - 1, [np.inf]])[np.searchsorted(there, lost)]
@@ -110,17 +114,19 @@ def _legs(marks: Landmarks, hips: Array, left: Array) -> Array:
     knees, ankles = _centre(marks, "knee", _square_to(knees - hips, hinge)), _centre(marks, "ankle", unit(hinge))
     foot = np.stack([marks[name] for name in ("heel", "toe", "outer_toe")], 2)
     for i, side in enumerate("lr"):
-        if np.isnan(knees[:, i]).all() or np.isnan(ankles[:, i]).all():
+        if np.isnan(knees + ankles)[:, i].all() and np.isfinite(foot[:, i]).any():
+            _log.warning("With no marker on the %s_knee or its ankle, those are estimated, to within 6 cm or so.", side)
             thigh, shank = (cluster_poses(marks.cluster(side, segment)) for segment in ("thigh", "shank"))
             knees[:, i] = either(knees[:, i], _hinge(thigh, shank, hips[:, i]))
             ankles[:, i] = either(ankles[:, i], _hinge(shank, cluster_poses(foot[:, i]), knees[:, i]))
-    return np.stack([hips, knees, ankles], 2)
+    over_heels = marks["heel"] + 0.3 * (marks["toe"] - marks["heel"])
+    return np.stack([hips, knees, either(ankles, over_heels + 0.04 * unit(either(knees, hips) - over_heels))], 2)
 
 
 def _hinge(parent: Array, child: Array, above: Array) -> Array:
     if np.isfinite(parent[:, 0] + above[:, :1]).any():
         centre = centre_between(parent, child, held_by(parent, above))
-        if centre and centre.is_moved(as_hinge=True):
+        if centre and centre.is_roughly_known:
             return (carried(parent, centre.in_parent) + carried(child, centre.in_child)) / 2
     return np.full_like(above, np.nan)
 

@@ -21,7 +21,7 @@ ABOVE = np.array([1, 3, 4, 1, 6, 7, 0, 9, 10, 0, 12, 13])
 _HALVES = ({"torso", *_ARMS} - {"l_hand", "r_hand"}, {"pelvis", *_LEGS} - {"l_foot", "r_foot"})
 FARTHEST = 1000.0
 """Metres from the origin."""
-_TOGETHER, _GONE = 20_000_000, 100_000_000
+_GONE = 100_000_000
 _MOST_OPEN = 4
 
 
@@ -62,17 +62,20 @@ class Gatherer:
     def __init__(self) -> None:
         self._open: deque[tuple[int, dict[int, Array]]] = deque()
         self._heard: dict[int, int] = {}
+        self._intervals: dict[int, int] = {}
         self._done: int | None = None
 
     def add(self, target: int, stamp: int, pose: Array | None) -> list[tuple[int, Array]]:
         """`pose` is None if the system says that the target is lost."""
         if stamp < self._heard.get(target, stamp) - _GONE:  # time went back, as when a bag loops
             self._open, self._heard, self._done = deque(), {}, None
-        self._heard[target] = stamp
-        lacking = [frame for frame in self._open if target not in frame[1] and abs(frame[0] - stamp) < _TOGETHER]
+        interval = stamp - self._heard[target] if target in self._heard else _GONE // 25
+        together = 0.75 * min(interval, self._intervals.get(target, interval), _GONE)  # one of the two may be a gap
+        self._heard[target], self._intervals[target] = stamp, interval
+        lacking = [frame for frame in self._open if target not in frame[1] and abs(frame[0] - stamp) <= together]
         if lacking:
             frame = min(lacking, key=lambda frame: abs(frame[0] - stamp))
-        elif self._done is None or stamp > self._done:
+        elif self._done is None or stamp > self._done + max(together, 0) / 2:
             self._open = deque(sorted([*self._open, frame := (stamp, {})], key=lambda frame: frame[0]))
         else:
             return []

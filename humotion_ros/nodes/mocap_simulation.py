@@ -8,9 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
+from geometry_msgs.msg import PoseStamped, TransformStamped
 from rclpy.serialization import serialize_message
-from sensor_msgs.msg import Imu
 from tf2_msgs.msg import TFMessage
 
 from humotion_ros.body.motion import Motion
@@ -23,6 +22,7 @@ from humotion_ros.mocap import targets
 from humotion_ros.nodes import messages
 from humotion_ros.nodes.bag_output import BagFile
 from humotion_ros.nodes.follower import type_name
+from humotion_ros.nodes.imu_messages import imu_message
 from humotion_ros.simulation.demo_scene import OPTICAL_FRAME, Studio
 from humotion_ros.simulation.imus import simulate_imus
 from humotion_ros.simulation.targets import simulate_targets
@@ -77,16 +77,8 @@ def images(motion: Motion, studio: Studio, sensors: Sequence[str]) -> Stream:
 
 
 def imus(motion: Motion, worn: Sequence[str], rate: float, seed: int) -> Stream:
-    for index, (stamp, (x, y, z, w), turning, force) in simulate_imus(
-        motion, worn, rate=rate, start=START, seed=seed
-    ).samples():
-        message = Imu(header=messages.header(stamp, f"imu_{worn[index]}"))
-        message.orientation.x, message.orientation.y, message.orientation.z, message.orientation.w = x, y, z, w
-        message.angular_velocity, message.linear_acceleration = (
-            messages.xyz(Vector3, turning),
-            messages.xyz(Vector3, force),
-        )
-        yield stamp, parts.usual_topic(worn[index]), message
+    for index, sample in simulate_imus(motion, worn, rate=rate, start=START, seed=seed).samples():
+        yield sample[0], parts.usual_topic(worn[index]), imu_message(worn[index], sample)
 
 
 def mocap(motion: Motion, seed: int) -> Stream:

@@ -1,0 +1,176 @@
+"""Motion capture: how well files and calibration come out, and how fast.
+
+python -m benchmarks.mocap [--cmu FOLDER] [--samples FOLDER]
+"""
+
+import argparse
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.mocap_inputs import datagram, free_movement
+from humotion_ros.body.model import LENGTHS, POINTS
+from humotion_ros.body.motion import Motion
+from humotion_ros.formats.bvh import write_bvh
+from humotion_ros.formats.marker_files import read_c3d
+from humotion_ros.formats.motion_files import read_goals, read_motion
+from humotion_ros.geometry import Array, unit
+from humotion_ros.mocap.calibration import Calibration, calibrate
+from humotion_ros.mocap.centres import carried, centre_between, cluster_poses, held_by
+from humotion_ros.mocap.dtrack import Datagrams
+from humotion_ros.mocap.goals import JOINT_NAMES, fit_motion
+from humotion_ros.mocap.marker_names import Landmarks
+from humotion_ros.mocap.markers import predicted_hips
+from humotion_ros.mocap.targets import ABOVE, TARGETS, worn_targets
+from humotion_ros.mocap.tracker import MocapTracker
+from humotion_ros.simulation.targets import simulate_targets
+
+LIMB_POINTS = [POINTS.index(name) for name in JOINT_NAMES]
+
+
+def calibrated(poses: Array) -> Calibration:
+    attempt = calibrate(poses, TARGETS)
+    assert attempt.calibration, attempt
+    return attempt.calibration
+
+
+def length_errors(bones: dict[str, float], motion: Motion) -> Array:
+    return np.abs([length - motion.lengths[LENGTHS.index(bone[2:])] for bone, length in bones.items()])
+
+
+def joint_errors(calibration: Calibration, poses: Array, motion: Motion) -> Array:
+    """(frames, 12)"""
+    tracker = MocapTracker(calibration)
+    found = [tracker.step(round(i * 1e9 / motion.rate), "room", frame).bodies[0] for i, frame in enumerate(poses)]
+    return np.linalg.norm([body.positions for body in found] - motion.points(), axis=2)[:, LIMB_POINTS]
+
+
+def as_in_the_thesis(poses: Array, calibration: Calibration) -> Calibration:
+    """Equation B.4 alone, in the least squares sense."""
+    points = []
+    for k, above in enumerate(ABOVE):
+        parent, child = poses[:, above, :3], poses[:, 3 + k, :3]
+        matrix = np.concatenate([parent[..., :3], -child[..., :3]], 2).reshape(-1, 6)
+        points.append(np.linalg.lstsq(matrix, (child - parent)[..., 3].ravel(), rcond=None)[0])
+    return replace(calibration, above=np.array(points)[:, :3], below=np.array(points)[:, 3:])
+
+
+def simulated(people: int = 10) -> None:
+    rows: dict[str, list[Array]] = {}
+    for seed in range(people):
+        motion, rng = free_movement(30, seed=seed), np.random.default_rng(seed)
+        poses = simulate_targets(motion, seed)
+        calibration, patchy = calibrated(poses), poses.copy()
+        for run in patchy.reshape(-1, 30, len(TARGETS), 4, 4):
+            run[:, rng.random(len(TARGETS)) < 0.1] = np.nan
+        for name, errors in {
+            "limb lengths": length_errors(calibration.bones, motion),
+            "limb lengths, B.4 alone": length_errors(as_in_the_thesis(poses, calibration).bones, motion),
+            "limb lengths, a tenth of the targets lost": length_errors(calibrated(patchy).bones, motion),
+            "widths of the shoulders and hips": 2 * np.abs(calibration.lengths - motion.lengths)[[2, 5]],
+            "torso": np.abs(calibration.lengths - motion.lengths)[:1],
+            "limb joints": joint_errors(calibration, poses, motion),
+            "limb joints, a tenth of the targets lost": joint_errors(calibration, patchy, motion),
+        }.items():
+            rows.setdefault(name, []).append(1000 * errors)
+    for name, values in rows.items():
+        print(f"{name}: mean {np.mean(values):.1f} mm, worst {np.max(values):.1f} mm")
+
+
+def file_errors(paths: list[Path], rate: float | None = None) -> dict[str, Array]:
+    """Between each file's limb joints and our model's, in millimetres."""
+    return {path.name: 1000 * fit_motion(*read_goals(path, rate))[1] for path in paths}
+
+
+def functional_centres(folder: Path) -> dict[str, float]:
+    """Millimetres between the centres that calibration finds in biobuddy's trials, and those from landmarks."""
+    found, hip_in_thigh, shape = dict[str, float](), None, np.empty(0)
+    for joint in ("hip", "knee"):
+        markers = read_c3d(folder / f"right_{joint}.c3d")
+        marks = Landmarks(replace(markers, points=markers.points * markers.metres))
+        thigh = marks.cluster("r", "thigh")
+        shape = thigh[:1] if joint == "hip" else shape  # so that the thigh's frame is the same in both
+        thigh = cluster_poses(np.concatenate([shape, thigh]))[1:]
+        if joint == "hip":
+            parent, child = cluster_poses(np.concatenate([marks["asis"], marks["psis"]], 1)), thigh
+            expected = predicted_hips(marks)[:, 1]
+        else:
+            parent, child = thigh, cluster_poses(marks.cluster("r", "shank"))
+            expected = (marks["outer_knee"] + marks["inner_knee"])[:, 1] / 2
+        centre = centre_between(parent, child, hip_in_thigh)
+        assert centre and centre.is_moved(as_hinge=joint == "knee")
+        found[joint] = math.dist(centre.in_parent, held_by(parent, expected))
+        found[f"{joint} residual"] = centre.residual
+        if hip_in_thigh is None:
+            hip_in_thigh = centre.in_child
+        else:
+            miss = carried(parent, centre.in_parent) - expected
+            across = unit((marks["outer_knee"] - marks["inner_knee"])[:, 1])
+            found["knee, along its axis"] = abs(np.nanmedian((miss * across).sum(1)))
+            found["thigh"] = math.dist(centre.in_parent, hip_in_thigh)
+            found["thigh, from landmarks"] = np.nanmedian(
+                np.linalg.norm(predicted_hips(marks)[:, 1] - expected, axis=1)
+            )
+    return {name: round(1000 * float(metres), 1) for name, metres in found.items()}
+
+
+def _milliseconds(job: Callable[[], object], steps: int = 1) -> float:
+    times = []
+    for _ in range(3):
+        start = time.thread_time()
+        job()
+        times.append(time.thread_time() - start)
+    return 1000 * min(times) / steps
+
+
+def speed() -> dict[str, float]:
+    motion = free_movement(30)
+    poses = simulate_targets(motion)
+    calibration, datagrams = calibrated(poses), [datagram(i, frame) for i, frame in enumerate(poses[:600])]
+
+    def bridge() -> None:
+        reader, tracker = Datagrams(worn_targets("", dtrack=True)), MocapTracker(calibration)
+        for index, data in enumerate(datagrams):
+            if (frame := reader.read(data)) is not None:
+                tracker.step(index * 16_666_667, "room", frame)
+
+    rows = {
+        "mocap_bridge: a datagram of 15 targets to a skeleton": _milliseconds(bridge, len(datagrams)),
+        "mocap calibration from 30 s at 60 Hz": _milliseconds(lambda: calibrate(poses, TARGETS)),
+    }
+    with TemporaryDirectory() as folder:
+        for seconds in (2, 120):
+            write_bvh(path := Path(folder, "motion.bvh"), free_movement(seconds))
+            rows[f"read a BVH file of {60 * seconds} frames"] = _milliseconds(lambda: read_motion(path))
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cmu", type=Path, help="the unpacked CMU trials")
+    parser.add_argument("--samples", type=Path, help="a folder with bvh/ and markers/")
+    options = parser.parse_args()
+    simulated()
+    for name, folder, patterns, rate in (
+        ("CMU", options.cmu, ("**/*.amc", "**/*.bvh"), 30.0),
+        ("BVH", options.samples, ("bvh/*.bvh",), None),
+        ("markers", options.samples, ("markers/*/*.c3d", "markers/*/*.trc"), None),
+    ):
+        if folder:
+            errors = file_errors([path for pattern in patterns for path in sorted(folder.glob(pattern))], rate)
+            worst = max(errors, key=lambda file: np.nanmean(errors[file]))
+            mean = np.nanmean(np.concatenate(list(errors.values())))
+            print(f"{name}, {len(errors)} files: mean {mean:.1f} mm; worst {worst}, {np.nanmean(errors[worst]):.1f} mm")
+    if options.samples:
+        print("biobuddy:", functional_centres(options.samples / "markers" / "biobuddy"))
+    for name, milliseconds in speed().items():
+        print(f"{name}: {milliseconds:.3f} ms")
+
+
+if __name__ == "__main__":
+    main()
