@@ -70,9 +70,9 @@ def _standardised(mask: Array, parts: list[Array], box: Box) -> Outline:
     cv2.drawContours(body, parts, -1, 255, -1, offset=(-left, -top))
     # Above the hips a hole is mostly a flaw. Below, it is the gap between the legs.
     body[height // 2 :] &= mask[top + height // 2 : bottom, left:right]
-    sums = cv2.moments(body, True)
-    centre, step = sums["m10"] / sums["m00"], _PADDING * height / (2 * ROWS)
-    to_body = np.array([[step, 0, centre - step * (COLUMNS - 0.5)], [0, step, (height - 1) / 2 - step * (ROWS - 0.5)]])
+    sums = cv2.reduce(body, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0]
+    centre, step = float(sums @ np.arange(len(sums)) / sums.sum()), _PADDING * height / (2 * ROWS)
+    to_body = np.array([[step, 0, centre - step * (COLUMNS - 1)], [0, step, (height - 1) / 2 - step * (ROWS - 1)]])
     fine = cv2.warpAffine(body, to_body, (2 * COLUMNS, 2 * ROWS), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     sides = ((left == 0, body[:, 0]), (top == 0, body[0]), (right == mask.shape[1], body[:, -1]))
     touching = sum(np.count_nonzero(side) for at, side in (*sides, (bottom == len(mask), body[-1])) if at)

@@ -1,0 +1,45 @@
+"""Masks or pictures in, a walker's skeleton out."""
+
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import CompressedImage, Image
+
+from humotion_ros.data import View
+from humotion_ros.findings import Moment
+from humotion_ros.formats.models import load_model
+from humotion_ros.formats.silhouettes import picture_of
+from humotion_ros.gait import tracker
+from humotion_ros.gait.subtraction import Masker
+from humotion_ros.nodes import messages
+from humotion_ros.nodes.base import BaseNode
+from humotion_ros.nodes.follower import Follower
+from humotion_ros.nodes.skeleton_output import SkeletonOutput
+from humotion_ros.settings.gait import IMAGE_TOPIC
+
+
+class GaitTracker(BaseNode):
+    def __init__(self) -> None:
+        super().__init__("gait_tracker")
+        folder = self.parameter("model", "", "A folder that humotion train gait wrote. Empty for the shipped model.")
+        model = load_model(folder) if folder else None
+        rehearsal = Moment(View.level(0, ""), silhouette=np.ones((64, 64), np.uint8))
+        tracker.GaitTracker(model).step(rehearsal)  # so that no image waits for a kernel to compile
+        self._masker, self._tracker = Masker(self.settings), tracker.GaitTracker(model, self.settings)
+        self._output = SkeletonOutput(self)
+        topic = self.settings.image_topic or IMAGE_TOPIC
+        self._images = Follower(self, topic, [Image, CompressedImage], self._on_image)
+
+    def _on_image(self, message: Any) -> None:
+        self.received()
+        stamp = messages.nanoseconds(message.header.stamp) or self.get_clock().now().nanoseconds
+        mask = self._masker.step(picture_of(message), stamp)
+        found = self._tracker.step(Moment(View.level(stamp, self.settings.base_frame), silhouette=mask))
+        if found.skeletons:
+            self._output.publish(found.skeletons)
+        self.processed(stamp)
+
+    def check(self) -> str:
+        if self.silence > 2:
+            self.warn("silence", f"{self._images.why_silent()} Set image_topic to masks or a fixed camera's pictures.")
+        return self._tracker.status
