@@ -9,7 +9,7 @@ ament_get_python_install_dir(python_folder)
 install(DIRECTORY humotion_ros/ DESTINATION ${python_folder}/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
 foreach(node depth_camera geodesic_tracker network_tracker ik_fitter imu_bridge mocap_bridge activity_tracker
-    manifold_tracker regression_tracker gesture_recognizer gesture_viewer gait_tracker demo_camera bag_player bag_recorder)
+    manifold_tracker regression_tracker gesture_recognizer gesture_viewer gait_tracker composed demo_camera bag_player bag_recorder)
   configure_file(cmake/node.py.in nodes/${node} @ONLY FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/nodes/${node} DESTINATION lib/${PROJECT_NAME})
 endforeach()

@@ -1,13 +1,17 @@
-"""Skeletons drawn over the depth image."""
+"""Skeletons drawn over the depth image, or on their own where there is none."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from humotion_ros.body.model import POINTS
-from humotion_ros.data import Skeletons
-from humotion_ros.geometry import Array, inverse, transform
+from humotion_ros.data import Placement, Skeletons
+from humotion_ros.depth.camera import Camera
+from humotion_ros.depth.rectify import rectified
+from humotion_ros.findings import Findings, Moment
+from humotion_ros.geometry import Array, inverse, looking_along, rigid, transform
 
 _CHAINS = (
     ("body", "spine", "neck", "head", "nose"),
@@ -43,3 +47,31 @@ def draw(depth_mm: Array, skeletons: Skeletons, width: int = 640) -> Array:
             image, body.id, (x + 16, max(y - 14, 14)), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (90, 255, 255), 1, cv2.LINE_AA
         )
     return image
+
+
+def picture(moment: Moment, found: Findings, mirrored: bool = False) -> Array:
+    """A BGR image of the skeletons and the labels."""
+    skeletons = found.skeletons or Skeletons(moment.view, [])
+    image = draw(rectified(moment.frame, mirrored).depth, skeletons) if moment.frame else _draw_alone(skeletons)
+    if moment.silhouette is not None:
+        size = (max(round(240 * moment.silhouette.shape[1] / moment.silhouette.shape[0]), 1) * 2, 480)
+        mask = cv2.resize((moment.silhouette > 0).astype(np.uint8) * 255, size, interpolation=cv2.INTER_AREA)
+        image = np.hstack([cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR), image])
+    lines = [
+        *(f"{b.body}: {b.posture} {b.basic_activity} {' '.join(b.events)}" for b in found.behaviours),
+        *(f"{a.body}: {a.label or 'anomaly' * a.anomaly}" for a in found.activities),
+        *(f"{g.body}: {g.label} {g.value:.2f}" for g in found.gestures if g.label),
+    ]
+    for row, line in enumerate(lines, 1):
+        for colour, thickness in (((20, 20, 20), 3), ((90, 255, 255), 1)):
+            cv2.putText(image, line, (8, 18 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, thickness, cv2.LINE_AA)
+    return image
+
+
+def _draw_alone(skeletons: Skeletons) -> Array:
+    """From a camera that follows the first person at 4 m."""
+    camera, up = Camera.centred(640, 480, 700), skeletons.up
+    turn = looking_along(np.cross(up, np.roll(up, 1) + 0.5 * np.roll(up, 2)) - 0.2 * up, up)
+    centre = skeletons.bodies[0]["body"] if skeletons.bodies else np.zeros(3)
+    view = replace(skeletons.view, camera=camera, placement=Placement("", rigid(turn, centre - 4 * turn[:, 2]), True))
+    return draw(np.zeros((camera.height, camera.width), np.uint16), Skeletons(view, skeletons.bodies))

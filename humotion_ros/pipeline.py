@@ -25,7 +25,12 @@ def sensors_in(path: str | Path, settings: Settings | None = None) -> tuple[str,
 
     path = Path(path).expanduser()
     depth = has_depth(path)
-    found = {"imu": has_imus(path), "descriptor": depth, "skeleton": depth, "silhouette": has_silhouettes(path)}
+    found = {
+        "imu": has_imus(path, settings),
+        "descriptor": depth,
+        "skeleton": depth,
+        "silhouette": has_silhouettes(path),
+    }
     return tuple(name for name, there in found.items() if there)
 
 
@@ -48,12 +53,13 @@ class Moments:
             self._recording = open_recording(self._path, self._settings, intrinsics, rate)
         self.length = self._recording and self._recording.length
         """None where it is not known beforehand."""
+        self._notes: set[str] = set()
         self.waiting = ""
         """Why someone in view was not tracked."""
 
     @property
     def problems(self) -> list[str]:
-        return self._recording.problems if self._recording else []
+        return [*(self._recording.problems if self._recording else ()), *sorted(self._notes)]
 
     def __iter__(self) -> Iterator[Moment]:
         if self._recording:
@@ -67,7 +73,7 @@ class Moments:
     def _imus(self) -> Iterable[ImuObservation]:
         from humotion_ros.formats.imu_recordings import read_imus
 
-        return read_imus(self._path, self._settings)
+        return read_imus(self._path, self._settings, self._notes)
 
     def _from_imus(self) -> Iterator[Moment]:
         fitter = Tracker(self._settings).fitter if "skeleton" in self._sensors else None
@@ -85,7 +91,7 @@ class Moments:
                 moment = moment.described(people, descriptors.step(people))
             if "skeleton" in self._sensors:
                 sightings = tracker.landmarks.step(people)
-                skeletons = tracker.fitter.step(sightings, imus) if imus else tracker.fitter.step(sightings)
+                skeletons = tracker.fitter.step(sightings, imus)
                 moment, self.waiting = replace(moment, skeletons=skeletons), tracker.landmarks.waiting or self.waiting
             return moment
 
@@ -97,6 +103,3 @@ class Moments:
             for look in range(_STILL_LOOKS if recording.length == 1 else 0, 0, -1):
                 step(replace(frame, stamp=frame.stamp - look * 33_333_333), None)
             yield step(frame, newest if newest and recent(newest.stamp, frame.stamp) else None)
-
-
-moments = Moments

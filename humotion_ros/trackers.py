@@ -1,12 +1,15 @@
 """Which class, and which node, runs a stored model."""
 
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from humotion_ros.errors import InputError
-from humotion_ros.findings import Findings, Moment
 from humotion_ros.formats.models import Model
 from humotion_ros.settings import Settings
+
+if TYPE_CHECKING:  # a launch reads this file, and must not wait for Numba
+    from humotion_ros.findings import Findings, Moment
 
 _RUNNERS = {
     "auto": ("motion.auto", "AutoTracker", "activity_tracker"),
@@ -18,7 +21,7 @@ _RUNNERS = {
 
 
 class LearnedTracker(Protocol):
-    def step(self, moment: Moment) -> Findings: ...
+    def step(self, moment: "Moment") -> "Findings": ...
 
 
 def _runner(model: Model) -> tuple[str, str, str]:
@@ -31,6 +34,13 @@ def _runner(model: Model) -> tuple[str, str, str]:
 def tracker_for(model: Model, settings: Settings | None = None) -> LearnedTracker:
     module, name, _ = _runner(model)
     return getattr(import_module(f"humotion_ros.{module}"), name)(model, settings or Settings())
+
+
+def by_kind(models: Sequence[Model]) -> dict[str, Model]:
+    kinds = {model.kind: model for model in models}
+    if len(kinds) < len(models):
+        raise InputError("Two of the models are of one kind. Give at most one each of activities, gestures and gait.")
+    return kinds
 
 
 def node_for(model: Model) -> str:

@@ -5,11 +5,12 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from humotion_ros.nodes import graph
+from humotion_ros.nodes.arguments import ARGUMENTS
 from launch import LaunchContext, LaunchDescription
 
 
 def nodes(context: LaunchContext) -> list[Node]:
-    plan = graph.build({name: context.launch_configurations[name] for name in graph.ARGUMENTS})
+    plan = graph.build({name: context.launch_configurations[name] for name in ARGUMENTS})
     return [
         Node(
             package=process.package,
@@ -30,7 +31,5 @@ def nodes(context: LaunchContext) -> list[Node]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    declared = [
-        DeclareLaunchArgument(name, default_value="", description=text) for name, text in graph.ARGUMENTS.items()
-    ]
+    declared = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()]
     return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

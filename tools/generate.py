@@ -8,7 +8,7 @@ from pathlib import Path
 
 from humotion_ros.body.model import lengths_for
 from humotion_ros.body.urdf import urdf
-from humotion_ros.nodes.graph import ARGUMENTS
+from humotion_ros.nodes.arguments import ARGUMENTS
 from humotion_ros.settings import Settings, valid_values
 
 ROOT = Path(__file__).parents[1]
@@ -33,7 +33,7 @@ def _reference(page: str) -> str:
         "Argument": [f"| `{name}` | {text} |" for name, text in ARGUMENTS.items() if name not in settings],
         "Setting": [
             f"| `{name}` | `{json.dumps(s.default)}` | {valid_values(s)} "
-            f"| {s.metadata['nodes'][0]} | {s.metadata['text']} |"
+            f"| {next(iter(s.metadata['nodes']), 'offline')} | {s.metadata['text']} |"
             for name, s in settings.items()
         ],
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from humotion_ros.formats.atomic import replacing
 from humotion_ros.nodes import graph
-from humotion_ros.nodes.runner import Runner
+from humotion_ros.nodes.runner import Runner, keep_to_this_machine
 from humotion_ros.settings import Settings
 
 
@@ -19,10 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(215 + os.getpid() % 17))
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    os.environ.pop("ROS_STATIC_PEERS", None)
+    keep_to_this_machine()
     import cv2
 
     from humotion_ros.nodes.snapshot import photograph_demo

@@ -8,13 +8,14 @@ import signal
 import threading
 
 from humotion_ros.nodes import graph
+from humotion_ros.nodes.arguments import ARGUMENTS
 from humotion_ros.nodes.runner import Runner
 from humotion_ros.settings import pairs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("arguments", nargs="*", metavar="name:=value")
-    parser.epilog = "names:\n" + "\n".join(f"  {name:20} {text}" for name, text in graph.ARGUMENTS.items())
+    parser.epilog = "names:\n" + "\n".join(f"  {name:20} {text}" for name, text in ARGUMENTS.items())
 
 
 def execute(options: argparse.Namespace) -> int:

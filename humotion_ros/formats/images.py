@@ -31,7 +31,7 @@ def check_size(width: int, height: int) -> None:
         raise InputError(f"The image is {width}x{height}; the limit is 4096x4096 pixels. Lower the resolution.")
 
 
-def _strided(message: Any, kind: str, row_step: int, pixel_step: int, offset: int = 0) -> Array:
+def strided(message: Any, kind: str, row_step: int, pixel_step: int, offset: int = 0) -> Array:
     check_size(message.width, message.height)
     dtype = np.dtype(kind).newbyteorder(">" if message.is_bigendian else "<")
     needed = row_step * (message.height - 1) + pixel_step * message.width
@@ -73,7 +73,7 @@ def depth_of(message: Any, unit: float = 0.001) -> Array:
             f"The encoding {message.encoding!r} is not depth. Use a topic in {', '.join(DEPTH_ENCODINGS)}."
         )
     kind = DEPTH_ENCODINGS[message.encoding]
-    return millimetres(_strided(message, kind, message.step, int(kind[1])), unit)
+    return millimetres(strided(message, kind, message.step, int(kind[1])), unit)
 
 
 def decode_png(data: bytes) -> Array:
@@ -114,7 +114,7 @@ def intensity_of(message: Any) -> Array:
     if message.encoding not in INTENSITY_ENCODINGS:
         raise InputError(f"The intensity image is {message.encoding!r}. Use one of {', '.join(INTENSITY_ENCODINGS)}.")
     kind, channels = INTENSITY_ENCODINGS[message.encoding]
-    image = _strided(message, kind, message.step, int(kind[1]) * channels, offset=int(channels > 1))  # green
+    image = strided(message, kind, message.step, int(kind[1]) * channels, offset=int(channels > 1))  # green
     if kind == "u1":
         return np.require(image, np.uint8, ["C", "W"])
     return cv2.convertScaleAbs(image.astype(np.uint16), alpha=64 / max(float(image[::8, ::8].mean()), 1))
@@ -130,7 +130,7 @@ def cloud_depth(message: Any) -> tuple[Array, Camera]:
     if not all(name in fields and fields[name].datatype in (7, 8) for name in "xyz"):
         raise InputError(f"The point cloud's fields are {', '.join(fields)}. It needs x, y and z as floats.")
     kinds = {name: "f4" if fields[name].datatype == 7 else "f8" for name in "xyz"}
-    x, y, z = (_strided(message, kinds[n], message.row_step, message.point_step, fields[n].offset) for n in "xyz")
+    x, y, z = (strided(message, kinds[n], message.row_step, message.point_step, fields[n].offset) for n in "xyz")
     return millimetres(z), camera_from_points(x, y, z)
 
 
@@ -189,3 +189,6 @@ def camera_of(info: Any, width: int, height: int, rectified: bool = False) -> Ca
         )
     fisheye = model == "equidistant"
     return replace(camera, distortion=tuple(d[: 4 if fisheye else None].tolist()), fisheye=fisheye) if model else camera
+
+
+_strided = strided

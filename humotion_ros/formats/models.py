@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from humotion_ros.errors import InputError
 from humotion_ros.formats.atomic import replacing
-from humotion_ros.geometry import Array
 
 VERSION = 1
 MOST_BYTES = 2**30
@@ -33,7 +33,7 @@ class Model:
     """The body parts whose IMUs it reads, in its own order."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else its method needs that JSON can hold."""
-    arrays: Mapping[str, Array] = field(default_factory=dict)
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
 
 def check_destination(folder: Path) -> None:
@@ -79,7 +79,7 @@ def _arrays_name(content: bytes) -> str:
     return f"arrays-{hashlib.sha256(content).hexdigest()[:16]}.npz"
 
 
-def _read_arrays(path: Path) -> dict[str, Array]:
+def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
     with zipfile.ZipFile(path) as archive:
         if max(path.stat().st_size, sum(entry.file_size for entry in archive.infolist())) > MOST_BYTES:
             raise InputError(f"{path} holds over {MOST_BYTES >> 20} MB, which no model does. Train it again.")

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import cv2
 
-from humotion_ros.data import DepthFrame, Skeletons
-from humotion_ros.depth.rectify import rectified
-from humotion_ros.drawing import draw
+from humotion_ros.drawing import picture
+from humotion_ros.findings import Findings, Moment
 from humotion_ros.formats.atomic import replacing
 from humotion_ros.formats.table import Writer
 from humotion_ros.timing import jumped
@@ -22,18 +21,20 @@ def video_writer(path: Path, mirrored: bool) -> Iterator[Writer]:
     video, size, shown_until = cv2.VideoWriter(), (0, 0), 0.0
     with replacing(path) as draft:
 
-        def write(frame: DepthFrame, skeletons: Skeletons) -> None:
+        def write(moment: Moment, found: Findings) -> None:
             nonlocal size, shown_until
-            image = draw(rectified(frame, mirrored).depth, skeletons)
+            if video.isOpened() and 0 <= shown_until - moment.stamp - 0.5e9 / _RATE < 1e9 / _RATE:
+                return
+            image = picture(moment, found, mirrored)
             if not video.isOpened():
-                size, shown_until = (image.shape[1], image.shape[0]), frame.stamp
+                size, shown_until = (image.shape[1], image.shape[0]), moment.stamp
                 if not video.open(str(draft), cv2.VideoWriter.fourcc(*"mp4v"), _RATE, size):
                     raise OSError(
                         f"OpenCV cannot write {path}. Check the folder, and that OpenCV was built with FFmpeg."
                     )
-            if jumped(int(shown_until), frame.stamp):
-                shown_until = frame.stamp
-            while shown_until <= frame.stamp + 0.5e9 / _RATE:
+            if jumped(int(shown_until), moment.stamp):
+                shown_until = moment.stamp
+            while shown_until <= moment.stamp + 0.5e9 / _RATE:
                 video.write(cv2.resize(image, size))
                 shown_until += 1e9 / _RATE
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from rclpy.serialization import serialize_message
@@ -10,12 +11,14 @@ from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, Qo
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from humotion_ros.data import DepthFrame, Skeletons
 from humotion_ros.errors import InputError
+from humotion_ros.findings import Findings, Moment
 from humotion_ros.formats import table
 from humotion_ros.nodes import topics
+from humotion_ros.nodes.activity_messages import ACTIVITIES, activities_message
+from humotion_ros.nodes.arguments import share_folder
 from humotion_ros.nodes.follower import type_name
-from humotion_ros.nodes.graph import share_folder
+from humotion_ros.nodes.gesture_messages import GESTURES, gestures_message
 from humotion_ros.nodes.markers import markers_message
 from humotion_ros.nodes.messages import skeletons_message
 from humotion_ros.nodes.tf_output import tf_message
@@ -27,12 +30,16 @@ _LATCHED = Qos(
 )  # fmt: skip
 
 
+def _refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} is already there, and a bag is never written over. Remove it or choose another.")
+
+
 class BagFile:
     """If the process is killed, what was written until the last megabyte can still be read."""
 
     def __init__(self, path: Path) -> None:
-        if path.exists():
-            raise InputError(f"{path} is already there, and a bag is never written over. Remove it or choose another.")
+        _refuse_existing(path)
         self._store = get_typestore(Stores.ROS2_JAZZY)
         for file in (share_folder() / "msg").glob("*.msg"):
             self._store.register(get_types_from_msg(file.read_text(), f"humotion_ros/msg/{file.stem}"))
@@ -52,19 +59,28 @@ class BagFile:
         self._writer.close()
 
 
+def _messages(moment: Moment, found: Findings) -> Iterator[tuple[str, Any]]:
+    if skeletons := found.skeletons:
+        yield "tf", tf_message(skeletons)
+        yield topics.SKELETONS, skeletons_message(skeletons)
+        yield topics.MARKERS, markers_message(skeletons)
+    if found.activities:
+        yield ACTIVITIES, activities_message(moment.view, found.activities)
+    if found.gestures:
+        yield GESTURES, gestures_message(found.gestures, moment.stamp, False)
+
+
 @contextmanager
 def bag_writer(path: Path) -> Iterator[table.Writer]:
-    """What the fitter would have published."""
-    with closing(BagFile(path)) as bag:
+    """What the nodes would have published. The bag gets its name only once it is whole."""
+    _refuse_existing(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+        with closing(BagFile(Path(folder, path.name))) as bag:
 
-        def write(frame: DepthFrame, skeletons: Skeletons) -> None:
-            builders = {
-                "/tf": tf_message,
-                f"/{topics.SKELETONS}": skeletons_message,
-                f"/{topics.MARKERS}": markers_message,
-            }
-            for topic, build in builders.items():
-                message = build(skeletons)
-                bag.write(topic, type_name(type(message)), frame.stamp, serialize_message(message))
+            def write(moment: Moment, found: Findings) -> None:
+                for topic, message in _messages(moment, found):
+                    bag.write(f"/{topic}", type_name(type(message)), moment.stamp, serialize_message(message))
 
-        yield write
+            yield write
+        Path(folder, path.name).rename(path)

@@ -107,11 +107,7 @@ class DepthCamera(BaseNode):
     def check(self) -> str:
         if self._paused:
             return "Paused. Call humotion/resume."
-        if (
-            self._latest is None
-            and self.count_publishers(self._depth.topic)
-            and not self.count_subscribers(topics.LANDMARKS)
-        ):
+        if self._latest is None and {"demo_camera", "bag_player"} & set(self.get_node_names()):
             self.last_input = time.monotonic()  # the demo and the bag player wait for the whole graph
         if self.silence > 2:
             self.warn("depth", f"{self._depth.why_silent()} Check the driver and depth_topic.")

@@ -8,24 +8,11 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from humotion_ros.errors import InputError
-from humotion_ros.settings import Settings, from_text, parse
-
-_OWN_ARGUMENTS = {
-    "camera": "A preset from config/cameras: azure_kinect, depthai, openni2, orbbec, realsense or zed.",
-    "config": "A YAML file of settings, laid out like config/tracking.yaml. Arguments override it.",
-    "demo": "Play a generated person in a room. Default: false.",
-    "bag": "Play this bag. The graph stops at its end.",
-    "loop": "Play the bag again and again. Default: false.",
-    "record": "Record the inputs and the skeletons to this new folder.",
-    "rviz": "Start RViz. Default: if it is installed and there is a display.",
-    "use_sim_time": "Follow /clock. Default: only with bag.",
-    "namespace": "Put the nodes and the humotion/ topics under this name.",
-}
-ARGUMENTS = {**_OWN_ARGUMENTS, **{setting.name: setting.metadata["text"] for setting in fields(Settings)}}
-"""Each name and its description. An empty value is the same as none."""
+from humotion_ros.formats.models import Model, load_model
+from humotion_ros.nodes.arguments import share_folder, understand
+from humotion_ros.settings import Settings, from_text
+from humotion_ros.trackers import by_kind, node_for
 
 
 @dataclass(frozen=True)
@@ -45,49 +32,8 @@ class Graph:
     environment: dict[str, str]
 
 
-def share_folder() -> Path:
-    """Where config/, msg/ and urdf/ are: in the install, or in the checkout."""
-    places = (place for above in Path(__file__).parents[1:] for place in (above / "share" / "humotion_ros", above))
-    return next(place for place in places if (place / "config" / "tracking.yaml").exists())
-
-
-def _read_settings(path: Path) -> dict[str, Any]:
-    try:
-        return {
-            name: "" if value is None else value
-            for node in yaml.safe_load(path.read_bytes()).values()
-            for name, value in (node["ros__parameters"] or {}).items()
-        }
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError(f"Cannot read the settings in {path}: {error}") from None
-    except (AttributeError, KeyError, TypeError):
-        raise InputError(
-            f"{path} is no ROS parameter file. Put the settings under '/**:' and 'ros__parameters:'."
-        ) from None
-
-
-def _layered(given: Mapping[str, str]) -> dict[str, Any]:
-    """The shipped file, then the preset, then the user's file, then the arguments."""
-    config = share_folder() / "config"
-    values = _read_settings(config / "tracking.yaml")
-    if preset := given.get("camera"):
-        presets = {file.stem: file for file in sorted((config / "cameras").glob("*.yaml"))}
-        if preset not in presets:
-            raise InputError(f"camera is {preset!r}. Choose from {', '.join(presets)}.")
-        values |= _read_settings(presets[preset])
-    if "config" in given:  # a copy of the shipped file must not undo the preset with its empty topics
-        values |= {
-            name: value for name, value in _read_settings(Path(given["config"]).expanduser()).items() if value != ""
-        }
-    return values | {name: value for name, value in given.items() if name not in ("camera", "config")}
-
-
 def build(arguments: Mapping[str, str]) -> Graph:
-    for name in arguments.keys() - ARGUMENTS.keys():
-        raise InputError(f"There is no argument called {name!r}. Choose from {', '.join(ARGUMENTS)}.")
-    values = _layered({name: value for name, value in arguments.items() if value})
-    own = {name: str(values.pop(name)) for name in _OWN_ARGUMENTS if name in values}
-    settings = Settings(**parse(values))
+    own, settings = understand(arguments)
 
     def flag(name: str, default: bool = False) -> bool:
         return from_text(name, own[name], default) if name in own else default
@@ -97,25 +43,43 @@ def build(arguments: Mapping[str, str]) -> Graph:
         raise InputError("The demo has its own images and runs on the wall clock. Leave out bag and use_sim_time.")
     if record and record.exists():
         raise InputError(f"{record} is already there, and a bag is never written over. Choose another record folder.")
+    folders = [str(Path(folder).expanduser().absolute()) for folder in own.get("model", "").split(":") if folder]
+    loaded = [load_model(folder) for folder in folders]
+    models, folder_of = by_kind(loaded), {model.kind: folder for model, folder in zip(loaded, folders, strict=True)}
+    settings = _with_models(settings, models, folder_of)
     if flag("demo") and settings.geodesic:
         settings = replace(settings, intensity_topic=settings.intensity_topic or "/camera/ir/image_raw")
     if bag:
-        settings = _with_topics_of(bag, settings)
+        from humotion_ros.formats.playing import with_topics_of
+
+        settings = with_topics_of(bag, settings, models)
+    names = _trackers(settings, models, camera_named=bool(settings.depth_topic) or flag("demo"))
+    waited_for = " ".join([*names, *["bag_recorder"] * bool(record)])
+    extras = {node_for(models[kind]): {"model": folder_of[kind]} for kind in models.keys() - {"gestures"}}
+    if flag("demo"):
+        extras["demo_camera"] = {"wait_for": waited_for}
+    if bag:
+        extras["bag_player"] = {"wait_for": waited_for, "bag": str(bag), "loop": flag("loop")}
+    if record:
+        extras["bag_recorder"] = {"record": str(record)}
+    ends = [name for name in ("demo_camera", "bag_player", "bag_recorder") if name in extras]
+    if chosen := own.get("nodes", "").replace(",", " ").split():
+        for name in set(chosen) - {*names, *ends}:
+            raise InputError(f"nodes names {name!r}, but this graph has only {', '.join([*names, *ends])}.")
+        names, ends = ([name for name in group if name in chosen] for group in (names, ends))
     shared = {"use_sim_time": flag("use_sim_time", bool(bag))}
 
-    def node(name: str, extra: Mapping[str, Any] | None = None, **options: Any) -> Process:
+    def parameters(name: str) -> dict[str, Any]:
         mine = {s.name: getattr(settings, s.name) for s in fields(Settings) if name in s.metadata["nodes"]}
-        return Process(name, {**mine, **shared, **(extra or {})}, **options)
+        return {**mine, **shared, **extras.get(name, {})}
 
-    tracker = "geodesic_tracker" if settings.geodesic else "network_tracker"
-    processes = [node(name, respawn=True) for name in ("depth_camera", tracker, "ik_fitter")]
-    source = {"listeners": 1 + bool(record)}
-    if flag("demo"):
-        processes.append(node("demo_camera", source, ends_graph=True))
-    if bag:
-        processes.append(node("bag_player", {**source, "bag": str(bag), "loop": flag("loop")}, ends_graph=True))
-    if record:
-        processes.append(node("bag_recorder", {"record": str(record)}, ends_graph=True))
+    processes = [Process(name, parameters(name), respawn=True) for name in names]
+    if flag("composed") and names:
+        if {"gait", "activities"} <= models.keys():
+            raise InputError("One process cannot be given models of both gait and activities. Leave out composed.")
+        merged = {name: value for process in processes for name, value in process.parameters.items()}
+        processes = [Process("composed", merged, arguments=names, respawn=True)]
+    processes += [Process(name, parameters(name), ends_graph=True) for name in ends]
     namespace, config = own.get("namespace", "").strip("/"), share_folder() / "config"
     if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", namespace, re.ASCII):
         raise InputError(f"namespace is {namespace!r}. Use letters, digits and _, starting with a letter.")
@@ -131,15 +95,36 @@ def build(arguments: Mapping[str, str]) -> Graph:
     return Graph(processes, f"/{namespace}", environment)
 
 
-def _with_topics_of(path: Path, settings: Settings) -> Settings:
-    from humotion_ros.formats.bags import Bag
-    from humotion_ros.formats.topics import CLOUD, find_topics
+def _with_models(settings: Settings, models: Mapping[str, Model], folder_of: Mapping[str, str]) -> Settings:
+    """A model remembers its sensors, so it needs no other argument."""
+    if "gestures" in models and settings.gestures:
+        raise InputError("model and gestures both name gestures. Leave one out.")
+    imus = dict.fromkeys(part for model in models.values() for part in model.imus)
+    return replace(
+        settings,
+        method="gait" if "gait" in models else settings.method,
+        gestures=folder_of.get("gestures", settings.gestures),
+        imus=settings.imus or " ".join(imus),
+    )
 
-    try:
-        bag = Bag(path)
-        found = find_topics(bag, settings)
-        if not found.info and bag.types[found.depth] != CLOUD:
-            raise InputError(f"It has no camera_info for {found.depth}. Name it with info_topic.")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return replace(settings, depth_topic=found.depth, info_topic=found.info, intensity_topic=found.intensity)
+
+def _trackers(settings: Settings, models: Mapping[str, Model], camera_named: bool) -> list[str]:
+    """With IMUs or motion capture, the depth camera is used only if it is named or a model needs it."""
+    sensors = {sensor for model in models.values() for sensor in model.sensors} | {settings.gesture_source}
+    mocap = settings.mocap != "none" and settings.mocap_role == "tracker"
+    taught = models["activities"].sensors if "activities" in models else ()
+    names = []
+    if settings.method == "gait":
+        names = ["gait_tracker"]
+    elif "descriptor" in taught and "skeleton" not in sensors:
+        names = ["depth_camera"]
+    elif (
+        camera_named
+        or not (settings.imus or mocap)
+        or ("skeleton" in sensors and not (settings.imu_calibration or mocap))
+    ):
+        names = ["depth_camera", "geodesic_tracker" if settings.geodesic else "network_tracker", "ik_fitter"]
+    elif settings.imus and "imu" not in taught:
+        names = ["ik_fitter"]
+    asked = [s.metadata.get("starts") for s in fields(Settings) if getattr(settings, s.name) != s.default]
+    return list(dict.fromkeys([*names, *filter(None, asked), *map(node_for, models.values())]))

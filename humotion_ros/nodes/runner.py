@@ -18,6 +18,14 @@ from humotion_ros.nodes.start import MISCONFIGURED
 _PR_SET_PDEATHSIG = 1
 
 
+def keep_to_this_machine() -> None:
+    """Give this process and its children a ROS domain of their own, so that a demo cannot disturb a robot."""
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(215 + os.getpid() % 17))
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    os.environ.pop("ROS_STATIC_PEERS", None)
+
+
 class Runner:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._folder = graph, tempfile.TemporaryDirectory(prefix="humotion")

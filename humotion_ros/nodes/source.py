@@ -1,22 +1,28 @@
 """What the demo camera and the bag player share."""
 
-from humotion_ros.nodes import topics
+from diagnostic_msgs.msg import DiagnosticArray
+
 from humotion_ros.nodes.base import BaseNode
 
 
 class Source(BaseNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.depth_topic, self.info_topic = self.settings.live_topics
-        self._listeners = self.parameter("listeners", 1, "How many subscribers to the depth to wait for.")
+        awaited = self.parameter("wait_for", "", "Nodes in this namespace that must be running first.").split()
+        self._awaited = {f"humotion: {self.get_namespace().rstrip('/')}/{node}" for node in awaited}
+        self._reports = self.subscribe(DiagnosticArray, "/diagnostics", self._on_report, 20)
         self._ready = False
 
-    @property
-    def graph_ready(self) -> bool:
-        """Whether every stage listens, so that the first images are not lost while kernels load."""
-        needed = {self.depth_topic: self._listeners, topics.PEOPLE: 1, topics.LANDMARKS: 1}
-        self._ready = self._ready or all(self.count_subscribers(topic) >= count for topic, count in needed.items())
+    def ready(self, topic: str) -> bool:
+        """Whether every stage runs and `topic` is heard, so that the first messages are not lost while kernels load."""
+        if not self._ready and not self._awaited and self.count_subscribers(topic):
+            self._ready = True
+            self.destroy_subscription(self._reports)
         return self._ready
 
+    def _on_report(self, message: DiagnosticArray) -> None:
+        self._awaited -= {status.name for status in message.status}
+
     def check(self) -> str:
-        return "Playing." if self._ready else "Waiting for the graph to start."
+        names = sorted(name.rpartition("/")[2] for name in self._awaited)
+        return "Playing." if self._ready else f"Waiting for {', '.join(names) or 'a subscriber'}."

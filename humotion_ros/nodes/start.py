@@ -1,4 +1,4 @@
-"""Run one node as a process."""
+"""Run a node, or several together, as a process."""
 
 import signal
 import sys
@@ -12,40 +12,45 @@ MISCONFIGURED = 2
 
 
 def main(name: str) -> int:
-    """`name` is the module, and in CamelCase the class."""
+    """`name` is the module, and in CamelCase the class. composed runs the nodes that its arguments name."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_DFL)  # there is nothing to tidy yet, and compiling cannot be interrupted
     use_one_core()
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
+    from rclpy.utilities import remove_ros_args
 
     from humotion_ros.compiled import announce_compiling
 
     # ROS's own handlers would close the context before a node could say that nobody is tracked any more.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    names = remove_ros_args(sys.argv)[1:] if name == "composed" else [name]
     logger = rclpy.logging.get_logger(name)
     try:
         with announce_compiling(logger.info):
-            node = getattr(import_module(f"humotion_ros.nodes.{name}"), name.title().replace("_", ""))()
+            nodes = [getattr(import_module(f"humotion_ros.nodes.{n}"), n.title().replace("_", ""))() for n in names]
     except (InputError, OSError) as error:
         logger.fatal(str(error))
         return MISCONFIGURED
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: node.stop())
+        signal.signal(stop, lambda *_: nodes[0].stop())
     executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    while node.running:
+    for node in nodes:
+        executor.add_node(node)
+    while all(node.running for node in nodes):
         executor.spin_once(timeout_sec=0.25)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)  # ros2 launch repeats the terminal's Ctrl-C
-    for last_word in (node.close, *node.last_words):
-        node.guarded(last_word)()
+    for node in nodes:
+        for last_word in (node.close, *node.last_words):
+            node.guarded(last_word)()
     executor.shutdown()
-    node.destroy_node()
+    for node in nodes:
+        node.destroy_node()
     rclpy.shutdown()
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(sys.argv.pop(1)))
