@@ -1,70 +1,105 @@
 """Set, on held-out takes, how much each vote counts, how novel is too novel, and how matched poses err."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from tqdm import tqdm
 
+from humotion_ros.body.model import POINTS
 from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.motion import pulling
-from humotion_ros.motion.auto import experts_of
-from humotion_ros.motion.evidence import Evidence, softmax
+from humotion_ros.motion.auto import AutoTracker
+from humotion_ros.motion.auto_model import experts_of
+from humotion_ros.motion.evidence import Evidence, discounted, softmax
+from humotion_ros.motion.lessons import Take
+from humotion_ros.motion.pose_vectors import points_of, vectors_of
 from humotion_ros.motion.runs import EASING, Run
+from humotion_ros.motion.signals import ImuSignal, Signal, SkeletonSignal
+from humotion_ros.motion.trust import logistic
 
-_USUAL_BLEND = np.array([0.5, 2.0, 2.0, 1.0])
-_USUAL_NOVELTY = np.log([0.01, 0.04])
-"""The median and the limit, where nothing can be held out."""
-_FALSE_ALARMS = 0.015
-_MOST_TICKS = 30_000
+_USUAL_BLEND = np.array([0.3, 0.3, 2.0, 2.0, 2.0])
+_USUAL_LIMITS = {ImuSignal: np.array([-4.5, -3.3, -2.9]), SkeletonSignal: np.array([-3.6, -2.5, -2.2])}
+USUAL_TRUST = np.tile([[1.5], [-1.0], [-1.0], [-1.0]], len(POINTS))
+"""These stand where nothing can be held out."""
+_FALSE_ALARMS = 0.01
+"""Of each of the two tests."""
+_MOST_TICKS, _MOST_MOMENTS = 24_000, 1500
 _CHAIN = 3
 """Held-out takes are played this many in a row, so that both a fresh start and a change of activity are tried."""
 
 
 def calibrate(
-    models: Mapping[int, Model], runs: Sequence[Run], links: Sequence[int], rng: np.random.Generator
+    models: Mapping[int, Model], runs: Sequence[Run], signal: Signal, links: Sequence[int], rng: np.random.Generator
 ) -> dict[str, Array]:
     """`models` lack the fold that they are filed under. `links` is empty if no pose is learned."""
     held_out = [runs[i] for i in rng.permutation(len(runs)) if runs[i].fold in models]
-    votes, novelties, truths, weights = [], [], list[int](), list[float]()
+    if isinstance(signal, SkeletonSignal):  # whoever taught it, it will watch other people
+        held_out = [replace(run, readings=signal.varied(run.readings, rng)) for run in held_out]
+    votes, signs, truths, weights = [], [], [], []
     misses = [np.zeros((0, pulling.width(len(links))))]
     for fold, model in tqdm(models.items(), "Calibrating", leave=False, unit=" folds", disable=None):
-        experts, tried = experts_of(model), [run for run in held_out if run.fold == fold]
-        targets = model.arrays["targets"] if links else np.zeros((0, 0))
-        posed, most = targets.any(1), max(_MOST_TICKS // len(held_out), 150)
-        for turn, whole in enumerate(tried):
-            run = whole.cut(0, most)
-            if turn % _CHAIN == 0:
-                evidence = Evidence(experts)
-            else:
-                for reading in tried[turn - 1].cut(0, most).leading_into(run.readings)[-EASING:]:
-                    evidence.tick(reading)
-            for tick, reading in enumerate(run.readings):
-                evidence.tick(reading)
-                votes.append(evidence.votes.copy())
-                novelties.append(evidence.novelty)
-                if run.poses and posed.any() and tick % 3 == 0:
-                    best, chances = evidence.matches(posed)
-                    misses.append(run.cut(tick, tick + 1).targets(links) - chances @ targets[best] / chances.sum())
-            truths += [run.label] * len(run)
-            # The end of what is tried stands for the rest of a long take.
-            weights += np.r_[
-                np.ones(len(run) // 2), np.full(len(run) - len(run) // 2, 2 * len(whole) / len(run) - 1)
-            ].tolist()
-    settled = {"blend": _USUAL_BLEND, "novelty": _USUAL_NOVELTY}
+        targets, most = model.arrays.get("targets", np.zeros((0, 0))), max(_MOST_TICKS // len(held_out), 150)
+        posed = targets.any(1)
+        for run, tick, evidence in _played(model, [run for run in held_out if run.fold == fold], most):
+            votes.append(evidence.votes.copy())
+            signs.append(evidence.novelties)
+            truths.append(run.label)
+            # The second half of what is tried stands for the rest of a long take.
+            weights.append(max(2 * len(run) / most - 1, 1) if 2 * tick >= most else 1)
+            if run.poses and posed.any() and tick % 3 == 0:
+                best, shares, _ = evidence.matches(posed)
+                misses.append(run.cut(tick, tick + 1).targets(links) - shares @ targets[best])
+    settled = {"blend": _USUAL_BLEND, "limits": _USUAL_LIMITS[type(signal)]}
     if votes:
-        settled["blend"] = _blend(np.array(votes), np.array(truths), np.array(weights))
-        settled["novelty"] = np.quantile(novelties, [0.5, 1 - _FALSE_ALARMS])
+        misfits = np.array(signs)[:, 0]
+        counted = discounted(np.array(votes), misfits - np.median(misfits))
+        settled["blend"] = _blend(counted, np.array(truths), np.array(weights), len(held_out))
+        settled["limits"] = np.append(np.median(misfits), np.quantile(signs, 1 - _FALSE_ALARMS, axis=0))
     if links:
         settled["spread"] = pulling.spread_of(np.vstack(misses), links)
     return settled
 
 
-def _blend(votes: Array, truths: Array, weights: Array) -> Array:
+def _played(model: Model, runs: Sequence[Run], most: int) -> Iterator[tuple[Run, int, Evidence]]:
+    experts = experts_of(model)
+    for first in range(0, len(runs), _CHAIN):
+        evidence, before = Evidence(experts), None
+        for run in runs[first : first + _CHAIN]:
+            for reading in before.leading_into(run.readings)[-EASING:] if before else ():
+                evidence.tick(reading)
+            before = run.cut(0, most)
+            for tick, reading in enumerate(before.readings):
+                evidence.tick(reading)
+                yield run, tick, evidence
+
+
+def joint_trust(held_out: Sequence[tuple[Take, Model]], rng: np.random.Generator) -> Array:
+    """How each joint's chance of being within 10 cm follows the tracker's signs. Every third take loses sensors."""
+    signs, right = [], []
+    chosen = [held_out[i] for i in rng.permutation(len(held_out))[:40]]
+    for turn, (take, model) in enumerate(chosen):
+        tracker, count = AutoTracker(model), max(_MOST_MOMENTS // len(chosen), 30)
+        lost = rng.permutation(len(model.imus)) < (turn % 3 == 2) * rng.uniform(0, len(model.imus) // 2)
+        start = rng.integers(max(len(take.moments) - count, 0) + 1)
+        for moment, truth in zip(take.moments[start : start + count], (take.poses or [])[start:], strict=False):
+            imus = moment.imus and replace(moment.imus, live=moment.imus.live & ~lost)
+            found = tracker.step(replace(moment, imus=imus)).skeletons
+            for body in found.bodies if found else ():
+                estimate, true = points_of(vectors_of([body.pose, truth]), body.pose.lengths)
+                signs.append(tracker.signs)
+                right.append(np.linalg.norm(estimate - true, axis=1) < 0.1)
+    if not signs:
+        return USUAL_TRUST
+    return np.column_stack([logistic(np.array(signs), column) for column in np.array(right).T])
+
+
+def _blend(votes: Array, truths: Array, weights: Array, takes: int) -> Array:
     """The weights that make the truth likeliest. A few hopeless moments cannot sway them, nor can a few takes."""
     from scipy.optimize import minimize
 
-    rows, weights, stiffness = np.arange(len(votes)), weights / weights.sum(), 3 / len(votes)
+    rows, weights, stiffness = np.arange(len(votes)), weights / weights.sum(), 0.5 / takes
 
     def loss(blend: Array) -> tuple[float, Array]:
         chances = softmax(blend @ votes)

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from tqdm import tqdm
 
 from humotion_ros.errors import InputError
 from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.imu.parts import PART_LINK
-from humotion_ros.motion import auto, pulling, windows
-from humotion_ros.motion.auto_calibration import calibrate
+from humotion_ros.motion import pulling
+from humotion_ros.motion.auto_calibration import USUAL_TRUST, calibrate, joint_trust
+from humotion_ros.motion.auto_classifiers import ClassifierTrainer
+from humotion_ros.motion.auto_model import VERSION
 from humotion_ros.motion.lessons import FEWEST_MOMENTS, Report, Take, warn
 from humotion_ros.motion.matching import MOST_STRIDE, Library, keys_of
 from humotion_ros.motion.runs import Run, excerpts
@@ -24,8 +25,6 @@ MOST_LABELS = 200
 _MOST_STATES, _STATE_RUN = 12_000, 6 * RATE
 _MOST_TICKS, _WINDOW_RUN = 60_000, 15 * RATE
 """What is kept of long lessons for the matcher and for the classifiers, and in runs of how many ticks."""
-_VARIED_TICKS, _MOST_VARIATIONS = 200_000, 8
-_EXAMPLES = 24_000
 
 
 def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model]]:
@@ -36,39 +35,44 @@ def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model
     parts = next((moment.imus.parts for take in takes for moment in take.moments if moment.imus), ())
     signal = ImuSignal(parts) if parts else SkeletonSignal()
     runs = _runs(takes, labels, signal)
-    rng, blank = np.random.default_rng(0), Model("activities", "auto", ("imu" if parts else "skeleton",), labels, parts)
+    rng, sensors = np.random.default_rng(0), ("imu" if parts else "skeleton",)
+    blank = Model("activities", "auto", sensors, labels, parts, {"version": VERSION})
     if len(labels) == 1:
         report(f"With one activity, the model can only tell {labels[0]} from everything else.")
     report("Learning what tells the activities apart.")
-    units, scatters = _scatters(excerpts(runs, _MOST_TICKS, _WINDOW_RUN), signal, len(labels), rng)
-    shared = {"unit_" + name: array for name, array in vars(units).items()}
-    if posed := [run for run in runs if run.poses]:
+    classifiers = ClassifierTrainer(excerpts(runs, _MOST_TICKS, _WINDOW_RUN), signal, len(labels), rng)
+    shared: dict[str, Array] = {}
+    posed, links = [run for run in runs if run.poses], []
+    if posed:
         report(f"Learning poses from the {len(posed)} takes that have them.")
-        shared["lengths"] = np.median([run.poses[0].lengths for run in posed], axis=0)
-        some = excerpts(posed, 10_000, _STATE_RUN)
-        shared["mounts"] = pulling.mounts_of([(run.readings, run.targets(_links(parts))) for run in some])
+        links = _links(parts)
+        some = [(run.readings, run.targets(links)) for run in excerpts(posed, 10_000, _STATE_RUN)]
+        lengths = np.median([run.poses[len(run) // 2].lengths for run in posed], axis=0)
+        shared = {"lengths": lengths, "mounts": pulling.mounts_of(some), "trust": USUAL_TRUST}
 
     def without(fold: int | None) -> Model:
-        heads = windows.classifiers([scatter for key, scatter in scatters.items() if key != fold])
-        library = _library([run for run in runs if run.fold != fold], signal, _links(parts) if posed else [])
-        return replace(blank, arrays={**shared, **library, "heads": heads})
+        library = _library([run for run in runs if run.fold != fold], signal, links)
+        return replace(blank, arrays={**shared, **library, **classifiers.without(fold)})
 
     partial = {fold: without(fold) for fold in sorted({run.fold for run in runs} - {-1})}
     if partial:
         report("Trying it on takes that were held out.")
-    settled = calibrate(partial, runs, _links(parts) if posed else [], rng)
-
-    def finished(model: Model) -> Model:
-        return replace(model, facts={"version": auto.VERSION}, arrays={**model.arrays, **settled})
-
-    return finished(without(None)), {fold: finished(model) for fold, model in partial.items()}
+    settled = calibrate(partial, runs, signal, links, rng)
+    partial = {fold: replace(model, arrays={**model.arrays, **settled}) for fold, model in partial.items()}
+    if posed:
+        tried = [(take, partial[fold]) for take, fold in zip(takes, folds_of(takes), strict=True) if fold in partial]
+        settled["trust"] = joint_trust([(take, model) for take, model in tried if take.poses], rng)
+    whole = without(None)
+    return replace(whole, arrays={**whole.arrays, **settled}), partial
 
 
 def _links(parts: Sequence[str]) -> list[int]:
+    if unplaced := [part for part in parts if part not in PART_LINK]:
+        raise InputError(f"To learn poses, say where {unplaced[0]} is worn, as in --set imus=r_forearm=TOPIC.")
     return [PART_LINK[part] for part in parts]
 
 
-def _readings(take: Take, signal: ImuSignal | SkeletonSignal) -> Iterator[tuple[int, Array]]:
+def _readings(take: Take, signal: Signal) -> Iterator[tuple[int, Array]]:
     """With the index of their moment. Of several people, the one who is in view the longest teaches."""
     ids = Counter(body.id for moment in take.moments if moment.skeletons for body in moment.skeletons.bodies)
     teacher = max(ids, key=ids.__getitem__, default="")
@@ -80,7 +84,7 @@ def _readings(take: Take, signal: ImuSignal | SkeletonSignal) -> Iterator[tuple[
             yield from ((index, signal.read(body, skeletons.up)) for body in skeletons.bodies if body.id == teacher)
 
 
-def _runs(takes: Sequence[Take], labels: Sequence[str], signal: ImuSignal | SkeletonSignal) -> list[Run]:
+def _runs(takes: Sequence[Take], labels: Sequence[str], signal: Signal) -> list[Run]:
     runs, lack = [], "every IMU is heard" if isinstance(signal, ImuSignal) else "somebody is tracked"
     for take, fold in zip(takes, folds_of(takes).tolist(), strict=True):
         ticker, last, ticks = Ticker(), take.moments[0].stamp, list[tuple[int, Array]]()
@@ -104,40 +108,7 @@ def _library(runs: Sequence[Run], signal: Signal, links: Sequence[int]) -> dict[
     stride = min(-(-sum(map(len, runs)) // (_MOST_STATES // 2)), MOST_STRIDE)
     runs = excerpts(runs, _MOST_STATES * stride, _STATE_RUN)
     keys = [keys_of(channels_of(signal, run.readings), signal.weights)[::stride] for run in runs]
-    arrays = {name: np.asarray(a) for name, a in vars(Library.of(keys, [r.label for r in runs], stride)).items()}
-    if links:
+    arrays = {name: np.atleast_1d(a) for name, a in vars(Library.of(keys, [r.label for r in runs], stride)).items()}
+    if any(run.poses for run in runs):
         arrays["targets"] = np.vstack([run.cut(0, len(run), stride).targets(links) for run in runs])
     return arrays
-
-
-def _variations(
-    run: Run, others: Sequence[Run], signal: Signal, count: int, rng: np.random.Generator
-) -> Iterator[Array]:
-    """Windows on the run as it was, then at other speeds and in other styles, at times straight after another run."""
-    yield windows.windows_of(channels_of(signal, run.readings))
-    for _ in range(count - 1):
-        readings = signal.varied(run.at_speed(np.exp(rng.normal(0, 0.12))), rng)
-        lead = others[rng.integers(len(others))].leading_into(readings) if rng.random() < 0.5 else readings[:0]
-        yield windows.windows_of(channels_of(signal, np.concatenate([lead, readings])))[len(lead) :]
-
-
-def _scatters(
-    runs: Sequence[Run], signal: Signal, labels: int, rng: np.random.Generator
-) -> tuple[windows.Units, dict[int, windows.Scatter]]:
-    total, ticks = sum(map(len, runs)), np.bincount([run.label for run in runs], [len(run) for run in runs])
-    every = max(total // 2000, 1)
-    samples = [windows.windows_of(channels_of(signal, run.readings))[rng.integers(every) :: every] for run in runs]
-    units = windows.Units.drawn(windows.filtered(np.concatenate(samples)), rng)
-    count = min(_VARIED_TICKS // total, _MOST_VARIATIONS)
-    gap, scatters = max(total * count // _EXAMPLES, 4), {}
-    with tqdm(total=len(runs), desc="Learning", leave=False, unit=" runs", disable=None) as progress:
-        for fold in sorted({run.fold for run in runs}):
-            examples, taught = [], list[int]()
-            for run in (run for run in runs if run.fold == fold):
-                for varied in _variations(run, runs, signal, count, rng):
-                    at = np.arange(rng.integers(min(gap, len(varied))), len(varied), gap)
-                    examples.append(windows.pooled(units(varied[::2]), np.arange(0, len(varied), 2), at))
-                    taught += [run.label] * len(at)
-                progress.update()
-            scatters[fold] = windows.Scatter(np.hstack(examples), np.array(taught), 1 / ticks[taught], labels)
-    return units, scatters

@@ -1,25 +1,33 @@
-"""What the matcher and the window classifiers make of one person's movement, tick by tick."""
+"""What the matcher and the classifiers make of one person's movement, tick by tick."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from humotion_ros.geometry import Array
-from humotion_ros.motion.matching import LAG, Matcher, keys_of
+from humotion_ros.motion import stretches
+from humotion_ros.motion.matching import LAG, Matcher, keys_from
 from humotion_ros.motion.signals import RATE, Signal
-from humotion_ros.motion.windows import HISTORY, SPANS, Pool, Units, scores_of
+from humotion_ros.motion.windows import HISTORY, KEPT, Features
 
-VOTERS = 1 + len(SPANS)
+VOTERS = ("quick match", "patient match", "last second", "stretch, linear", "stretch, kernel")
+_IS_MATCH = np.array(["match" in voter for voter in VOTERS])
 _MOST_MATCHES = 64
 _NOVELTY_SECONDS = 0.25
+_VERDICT_TICKS = 6
+"""A stretch changes slowly, and classifying it costs the most."""
+_SLACK, _CHANGE = 0.3, 1.5
+"""Page's test: the activity has changed once another's lead, less the first, has summed to the second."""
 
 
 @dataclass(frozen=True)
 class Experts:
     signal: Signal
     matcher: Matcher
-    units: Units
-    heads: Array
+    features: Features
+    recent: Array
+    stretch: stretches.Classifiers
 
 
 def softmax(scores: Array) -> Array:
@@ -27,31 +35,65 @@ def softmax(scores: Array) -> Array:
     return odds / odds.sum(-1, keepdims=True)
 
 
+def discounted(votes: Array, excess: Array | float) -> Array:
+    """Matches count for less as the misfit exceeds the usual: with someone new, the nearest take may mislead."""
+    return votes * np.exp(-np.multiply.outer(np.maximum(excess, 0), _IS_MATCH))[..., None]
+
+
 class Evidence:
     def __init__(self, experts: Experts) -> None:
-        self._experts, self._pool, self._ticks = experts, Pool(), 0
+        self._experts, self._ticks = experts, 0
         self._reading = self._history = np.zeros(0)
-        self._belief: Array | None = None
-        self.votes = np.zeros((VOTERS, experts.heads.shape[-1]))
-        """The matcher's log-probability of each label, then each classifier's score."""
-        self.novelty = 0.0
+        self._beliefs = experts.matcher.start()
+        self.votes = np.zeros((len(VOTERS), experts.recent.shape[1]))
+        """The matches' log-probability of each label, and the classifiers' scores."""
+        self.misfit = 0.0
         """The logarithm of how far the movement has lately been from the nearest taught one."""
+        self._vigour = 0.0
+        self._begin_stretch()
+
+    @property
+    def novelties(self) -> tuple[float, float]:
+        """The misfit; and the misfit less what the movement's vigour explains, and less the classifier's conviction.
+
+        The second finds most. The first finds what is vigorous and like a taught activity in only some limbs.
+        """
+        return self.misfit, float(self.misfit - 0.25 * self._vigour - 1.5 * min(self.votes[2].max(), 1))
+
+    def _begin_stretch(self) -> None:
+        self._summary, self._age = stretches.Summary(len(self._experts.features.centre)), 0
+        self._totals, self._leads = np.zeros((2, self.votes.shape[1]))
 
     def tick(self, reading: Array) -> None:
         experts = self._experts
         channels = experts.signal.channels(reading[None], (self._reading if self._ticks else reading)[None])
-        self._history = np.vstack([self._history[1:], channels]) if self._ticks else channels.repeat(HISTORY, 0)
+        self._history = np.concatenate([self._history[1:], channels]) if self._ticks else channels.repeat(HISTORY, 0)
         self._reading, self._ticks = reading, self._ticks + 1
-        key = keys_of(self._history[-1 - LAG :], experts.signal.weights)[-1]
-        self._belief, distance = experts.matcher.step(self._belief, key)
-        self.novelty += (np.log(distance) - self.novelty) * max(1 / self._ticks, 1 / (_NOVELTY_SECONDS * RATE))
-        self.votes[0] = np.log(experts.matcher.by_label(self._belief) + 1e-3)
-        self.votes[1:] = self._pool.step(scores_of(experts.units(self._history.T[None]), experts.heads)[0])
+        key = keys_from(self._history[-1], self._history[-1 - LAG], experts.signal.weights)
+        self._beliefs, distance = experts.matcher.step(self._beliefs, key)
+        gain, spreads = max(1 / self._ticks, 1 / (_NOVELTY_SECONDS * RATE)), self._history[-12:].var(0)
+        self.misfit += (math.log(distance) - self.misfit) * gain
+        self._vigour += (math.log(np.fmax(spreads, 0).mean() + 0.002) - self._vigour) * gain
+        self.votes[:2] = np.log(experts.matcher.by_label(self._beliefs) + 1e-3)
 
-    def matches(self, posed: Array) -> tuple[Array, Array]:
-        """The likeliest of the stored moments that are `posed`, and their probabilities."""
-        belief = self._belief * posed
+        (outputs,), (units,) = experts.features(self._history.T[None])
+        scores = units @ experts.recent[:-1] + experts.recent[-1]
+        self.votes[2] += (scores - self.votes[2]) * max(1 / self._ticks, 1 - KEPT)
+        self._totals = 0.995 * self._totals + scores
+        self._leads = np.maximum(self._leads + scores - (scores[self._totals.argmax()] + _SLACK), 0)
+        if self._leads.max() > _CHANGE:
+            self._begin_stretch()
+        if self._age % stretches.STRIDE == 0:
+            self._summary.add(outputs, units)
+        if self._age % _VERDICT_TICKS == 0:
+            self.votes[3:] = experts.stretch.scores(self._summary.values())
+        self._age += 1
+
+    def matches(self, posed: Array) -> tuple[Array, Array, float]:
+        """The likeliest of the stored moments that are `posed`, weights for them, and the chance of any posed one."""
+        belief = self._beliefs[0] * posed
         best = np.flatnonzero(belief >= 0.002 * belief.max())
         if len(best) > _MOST_MATCHES:
             best = best[np.argpartition(belief[best], -_MOST_MATCHES)[-_MOST_MATCHES:]]
-        return best, belief[best].astype(float)
+        weights = np.sqrt(belief[best] + 1e-30, dtype=float)  # a broad mean errs less, and the IMUs sharpen it
+        return best, weights / weights.sum(), float(belief.sum())

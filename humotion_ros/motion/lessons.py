@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 from humotion_ros.body.kinematics import Pose
+from humotion_ros.data import Skeletons
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
 from humotion_ros.formats.bags import natural_order
@@ -54,31 +56,44 @@ class Lesson:
     mocap: Path | None
 
 
+@cache
 def warn(text: str) -> None:
+    """Once for each text."""
     tqdm.write(f"humotion: warning: {text}", sys.stderr)
 
 
 def find_lessons(folder: Path) -> list[Lesson]:
     """In the order of labels, then names. Hidden files, and notes and pictures, are passed over."""
-    from humotion_ros.formats.motion_files import SUFFIXES
-
     if not folder.is_dir():
         raise InputError(f"{folder} is no folder. Give one that holds <label>/<recording>.")
     lessons = []
     for label in filter(Path.is_dir, _entries(folder)):
         if (label / "metadata.yaml").exists():
             raise InputError(f"{label} is a recording. Move it into a folder named for its label: <label>/<recording>.")
-        entries = _entries(label)
-        mocap = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in SUFFIXES]
-        recordings = [e for e in entries if e.is_dir() or e.suffix.lower() in (".mcap", ".db3", ".bag", ".csv")]
-        for recording in recordings:
-            name = recording.name if recording.is_dir() else recording.stem
-            beside = [file for file in mocap if file.stem.lower() == name.lower()]
-            if len(beside) > 1:
-                raise InputError(f"{recording} has {len(beside)} mocap files beside it. Keep the one that you want.")
-            lessons.append(Lesson(label.name, name, recording, beside[0] if beside else None))
+        lessons += _lessons_in(label)
     if not lessons:
         raise InputError(f"{folder} holds no recording. Lay it out as <label>/<recording>, as humotion record does.")
+    return lessons
+
+
+def _lessons_in(label: Path) -> list[Lesson]:
+    from humotion_ros.formats import bags, imu_files, motion_files
+    from humotion_ros.formats.imu_recordings import has_imus
+
+    entries, lessons = _entries(label), []
+    mocap = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in motion_files.SUFFIXES]
+    for entry in entries:
+        suffix, name = entry.suffix.lower(), entry.name if entry.is_dir() else entry.stem
+        with naming(entry):
+            if entry.is_dir() or suffix in bags.SUFFIXES or (suffix in imu_files.SUFFIXES and has_imus(entry)):
+                beside = [file for file in mocap if file.stem.lower() == name.lower()]
+                if len(beside) > 1:
+                    raise InputError(f"It has {len(beside)} mocap files beside it. Keep the one that you want.")
+                lessons.append(Lesson(label.name, name, entry, beside[0] if beside else None))
+    used = {path for lesson in lessons for path in (lesson.recording, lesson.mocap)}
+    for entry in entries:
+        if entry not in used and (entry in mocap or entry.suffix.lower() in (".csv", ".tsv")):
+            warn(f"{entry} is passed over: it is neither a recording, nor a mocap file with a recording's name.")
     return lessons
 
 
@@ -87,7 +102,8 @@ def read_lessons(
 ) -> list[Take]:
     """`sensors` are from `formats.models.SENSORS`.
 
-    Reference poses come from the mocap file of the same stem, or else from tracking the recording's depth images.
+    Reference poses come from the mocap file of the same stem, else from reference skeletons in the recording, else
+    from tracking its depth images.
     """
     takes = []
     for lesson in tqdm(find_lessons(Path(folder)), "Reading", leave=False, unit=" takes", disable=None):
@@ -128,31 +144,37 @@ def _entries(folder: Path) -> list[Path]:
 
 def _read(lesson: Lesson, sensors: tuple[str, ...], settings: Settings, poses: bool) -> Take:
     from humotion_ros.formats.motion_files import read_motion
+    from humotion_ros.formats.reference_poses import reference_skeletons
     from humotion_ros.pipeline import Moments, sensors_in
 
-    take = Take(
-        lesson.label, lesson.name, [replace(m, frame=None) for m in Moments(lesson.recording, sensors, settings)]
-    )
+    moments = Moments(lesson.recording, sensors, settings)
+    take = Take(lesson.label, lesson.name, [replace(moment, frame=None) for moment in moments])
+    for problem in moments.problems:
+        warn(f"{lesson.recording}: {problem}")
     if not take.moments:
         raise InputError("It holds no sample. Record it again, or move it away.")
-    if poses and lesson.mocap:
-        motion = read_motion(lesson.mocap)
-        reference = [(index / motion.rate, motion.pose(index)) for index in range(len(motion))]
-    elif poses and "skeleton" not in sensors and "skeleton" in sensors_in(lesson.recording, settings):
-        reference = _depth_poses(Moments(lesson.recording, ("skeleton",), settings), take.moments[0].stamp)
-    else:
+    if not poses:
         return take
-    return _with_poses(take, reference, lesson)
+    if lesson.mocap:
+        motion, seconds = read_motion(lesson.mocap), take.seconds
+        times = seconds[seconds <= motion.seconds + _NEAR / 2]
+        return _with_poses(take, list(zip(times, motion.at(times), strict=True)), lesson)
+    if reference := _poses_in(reference_skeletons(lesson.recording), take):
+        return _with_poses(take, reference, lesson)
+    if "skeleton" not in sensors and "skeleton" in sensors_in(lesson.recording, settings):
+        tracked = (moment.skeletons for moment in Moments(lesson.recording, ("skeleton",), settings))
+        return _with_poses(take, _poses_in(filter(None, tracked), take), lesson)
+    return take
 
 
-def _depth_poses(moments: Iterable[Moment], start: int) -> list[tuple[float, Pose]]:
-    """Of whoever is in view the longest."""
+def _poses_in(frames: Iterable[Skeletons], take: Take) -> list[tuple[float, Pose]]:
+    """Of whoever is in view the longest, with the seconds since the take's start."""
     found: dict[str, list[tuple[float, Pose]]] = {}
-    for moment in moments:
-        if skeletons := moment.skeletons:
-            for body in skeletons.bodies:
-                found.setdefault(body.id, []).append(((moment.stamp - start) * 1e-9, upright(body.pose, skeletons.up)))
-    return max(found.values(), key=len, default=[])
+    for skeletons in frames:
+        seconds = (skeletons.view.stamp - take.moments[0].stamp) * 1e-9
+        for body in skeletons.bodies:
+            found.setdefault(body.id, []).append((seconds, upright(body.pose, skeletons.up)))
+    return sorted(max(found.values(), key=len, default=[]), key=lambda entry: entry[0])
 
 
 def upright(pose: Pose, up: Array) -> Pose:
@@ -165,7 +187,7 @@ def _with_poses(take: Take, reference: list[tuple[float, Pose]], lesson: Lesson)
     nearest = np.searchsorted((times[1:] + times[:-1]) / 2, seconds)
     covered = np.flatnonzero(np.abs(times[nearest] - seconds) <= _NEAR)
     if len(covered) < 0.8 * len(seconds):
-        source = lesson.mocap or "the depth skeleton"
+        source = lesson.mocap or "The recorded skeleton"
         warn(f"{source} covers only {len(covered)} of the {len(seconds)} samples of {lesson.recording}.")
     if not len(covered):
         return take

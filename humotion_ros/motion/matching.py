@@ -2,6 +2,10 @@
 
 A state mostly moves on along its take, at between none and twice the taught speed. It may also leap to any other,
 and most easily from a take's end to a take's start. The filter is exact, so it needs no particles and no seed.
+
+Two beliefs are kept. The quick one trusts each moment, and so finds the pose and a change of activity. The patient one
+weighs whole movements, as time warping does. Their likelihoods fall as the sixth power of the distance and as the
+distance itself: such long tails forgive a style that was not taught.
 """
 
 from collections.abc import Sequence
@@ -16,17 +20,20 @@ LAG = 4
 _ADVANCES = {1: (0.25, 0.5, 0.25), 2: (0.55, 0.4, 0.05), 3: (0.68, 0.3, 0.02)}
 """By the ticks between states: the chances of moving on by 0, 1 and 2 states."""
 MOST_STRIDE = max(_ADVANCES)
-_LEAP = 0.002
-_SHARPNESS = 3.0
-"""The likelihood falls as the squared distance to this power. Its long tail forgives a style that was not taught."""
+_LEAPS = np.array([[2e-3], [1e-5]], np.float32)
 _NOISE = 0.002
 """A mean squared difference that means nothing."""
 
 
+def keys_from(now: Array, earlier: Array, weights: Array) -> Array:
+    """What is compared, from the channels now and `LAG` ticks ago."""
+    keys = np.concatenate([now, now - earlier], axis=-1) * weights.ravel()
+    return keys.compress(weights.ravel() > 0, axis=-1).astype(np.float32)
+
+
 def keys_of(channels: Array, weights: Array) -> Array:
-    """What is compared at each tick."""
-    earlier = channels[np.maximum(np.arange(len(channels)) - LAG, 0)]
-    return (np.hstack([channels, channels - earlier]) * weights.ravel())[:, weights.ravel() > 0].astype(np.float32)
+    """For a whole run."""
+    return keys_from(channels, channels[np.maximum(np.arange(len(channels)) - LAG, 0)], weights)
 
 
 @dataclass(frozen=True)
@@ -60,8 +67,11 @@ class Matcher:
         starts = library.starts / np.add.reduceat(library.starts * 1.0, self._firsts)[library.labels]
         self._entry = ((anywhere + starts) / (2 * len(counts))).astype(np.float32)
 
-    def step(self, belief: Array | None, key: Array) -> tuple[Array, float]:
-        """The belief over the states, and the mean squared difference from the nearest. NaN in `key` is not compared."""
+    def start(self) -> Array:
+        return np.zeros((2, len(self._entry)), np.float32)
+
+    def step(self, beliefs: Array, key: Array) -> tuple[Array, float]:
+        """The new beliefs, and the mean squared difference from the nearest state. NaN in `key` is not compared."""
         known = np.isfinite(key)
         if (norms := self._norms.get(known.tobytes())) is None:
             norms = known.astype(np.float32) @ self._keys**2
@@ -71,18 +81,20 @@ class Matcher:
         distances += norms
         distances += float(key @ key) + _NOISE * known.sum()
         nearest = distances.min()
-        likelihood = np.divide(nearest, distances, out=distances) ** np.float32(_SHARPNESS)
-        likelihood *= self._entry if belief is None else self._predict(belief)
-        likelihood /= likelihood.sum()
-        return likelihood, float(nearest / known.sum())
+        likeness, beliefs = np.divide(nearest, distances, out=distances), self._predict(beliefs)
+        beliefs[0] *= likeness * likeness * likeness
+        beliefs[1] *= np.sqrt(likeness)
+        beliefs /= beliefs.sum(1, keepdims=True)
+        return beliefs, float(nearest / known.sum())
 
-    def by_label(self, belief: Array) -> Array:
-        return np.add.reduceat(belief, self._firsts)
+    def by_label(self, beliefs: Array) -> Array:
+        return np.add.reduceat(beliefs, self._firsts, axis=1)
 
-    def _predict(self, belief: Array) -> Array:
+    def _predict(self, beliefs: Array) -> Array:
         stay, step, skip = self._advances
-        once = belief[:-1] * self._onward
-        prior = stay * belief + float(_LEAP + (1 - stay) * belief[self._ends].sum()) * self._entry
-        prior[1:] += step * once
-        prior[2:] += skip * once[:-1] * self._onward[1:]
+        prior = (_LEAPS + (1 - stay) * beliefs.take(self._ends, axis=1).sum(1, keepdims=True)) * self._entry
+        once = beliefs[:, :-1] * self._onward
+        prior += stay * beliefs
+        prior[:, 1:] += step * once
+        prior[:, 2:] += skip * once[:, :-1] * self._onward[1:]
         return prior

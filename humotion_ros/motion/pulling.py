@@ -15,7 +15,7 @@ from humotion_ros.geometry import Array, unit
 from humotion_ros.motion.pose_vectors import DIRECTIONS, SIZE, heading_of, vectors_of
 from humotion_ros.motion.signals import RATE
 
-_AXIS_WEIGHTS = np.array([0.05, 0.05, 1.0])
+_AXIS_WEIGHTS = np.array([0.1, 0.1, 1.0])
 """Along the bone is sure. Across it, the body model knows nothing of a forearm's twist."""
 _HEADING_SECONDS = 30.0
 _NOISE = np.array([0.10, 0.10, 0.06]) ** 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def excerpts(runs: Sequence[Run], most: int, length: int) -> list[Run]:
     pieces: dict[int, list[Run]] = {}
     for run in runs:
         edges = np.linspace(0, len(run), -(-len(run) // length) + 1).astype(int)
-        pieces.setdefault(run.label, []).extend(run.cut(a, b) for a, b in zip(edges, edges[1:], strict=False))
+        pieces.setdefault(run.label, []).extend(run.cut(a, b) for a, b in pairwise(edges))
     kept = []
     for done, own in enumerate(sorted(pieces.values(), key=lambda own: sum(map(len, own)))):
         share = most / (len(pieces) - done) / sum(map(len, own))

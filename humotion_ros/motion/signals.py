@@ -4,20 +4,17 @@ A reading is a stack of 3-vectors, so that it can be interpolated and turned. Ch
 scaled so that a difference of 1 matters about as much as a limb turned by a radian.
 """
 
-from typing import Protocol
-
 import numpy as np
 
 from humotion_ros.body.model import POINTS, stature_of
 from humotion_ros.data import Skeleton
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, looking_along, rotation_from_vector, unit
-from humotion_ros.imu.observation import ImuObservation
+from humotion_ros.imu.observation import GRAVITY, ImuObservation
 
 RATE = 30
 """Ticks a second, whatever the sensor's own rate."""
 _TICK, _SLACK = 1e9 / RATE, 1e6
-_GRAVITY = 9.81
 
 
 class Ticker:
@@ -41,17 +38,6 @@ class Ticker:
         value = sum(self._pending[1:], self._pending[0]) / len(self._pending)
         self._count, self._pending, self._last = due.stop, [], (now, value)
         return [before + (value - before) * min((tick * _TICK - then) / (now - then), 1.0) for tick in due]
-
-
-class Signal(Protocol):
-    weights: Array
-    """(2, channels): how much each channel, and its recent change, count when two moments are compared."""
-
-    def channels(self, readings: Array, before: Array) -> Array:
-        """(ticks, channels), from the readings at those ticks and one tick before."""
-
-    def varied(self, readings: Array, rng: np.random.Generator) -> Array:
-        """The same movement, as it might be measured on another day or another person."""
 
 
 def _turned(readings: Array, degrees: float, rng: np.random.Generator) -> Array:
@@ -82,8 +68,9 @@ class ImuSignal:
         return np.where(imus.live[:, None, None], reading, np.nan)[self.rows(imus)]
 
     def channels(self, readings: Array, before: Array) -> Array:
+        """(ticks, channels), from the readings at those ticks and one tick before."""
         up = readings[:, :, 0]
-        rate, push = readings[:, :, 1] / 1.5, (readings[:, :, 2] - _GRAVITY * up) / 4
+        rate, push = readings[:, :, 1] / 1.5, (readings[:, :, 2] - GRAVITY * up) / 4
         turn, lift = (rate * up).sum(-1, keepdims=True), (push * up).sum(-1, keepdims=True)
         spin, shove = np.concatenate([turn, _length(rate)], -1), np.concatenate([lift, _length(push)], -1)
         # Fast movements differ more from one time to the next, so large values are compressed.
@@ -92,8 +79,9 @@ class ImuSignal:
         return np.concatenate(parts, -1).reshape(len(readings), -1).astype(np.float32)
 
     def varied(self, readings: Array, rng: np.random.Generator) -> Array:
+        """The same movement, as it might be measured on another day or another person."""
         varied = np.stack([_turned(readings[:, part], 6, rng) for part in range(len(self.parts))], axis=1)
-        vigour, gravity = np.exp(rng.normal(0, 0.15)), _GRAVITY * varied[:, :, 0]
+        vigour, gravity = np.exp(rng.normal(0, 0.15)), GRAVITY * varied[:, :, 0]
         varied[:, :, 1] *= vigour
         varied[:, :, 2] = gravity + vigour * (varied[:, :, 2] - gravity)
         return varied
@@ -144,6 +132,10 @@ class SkeletonSignal:
         bones = np.stack([_turned(readings[:, bone], 5, rng) for bone in range(len(_BONES))], axis=1)
         bones = unit(bones[0] + (bones - bones[0]) * np.exp(rng.normal(0, 0.12)))
         return np.hstack([_turned(np.hstack([bones, readings[:, -2:-1]]), 4, rng), readings[:, -1:]])
+
+
+Signal = ImuSignal | SkeletonSignal
+"""Each has `weights`, (2, channels): how much a channel, and its recent change, count when moments are compared."""
 
 
 def channels_of(signal: Signal, readings: Array) -> Array:

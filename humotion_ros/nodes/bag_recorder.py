@@ -1,16 +1,51 @@
-"""Record the graph's inputs and its skeletons."""
+"""Record the graph's inputs, and what it makes of them."""
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from geometry_msgs.msg import PoseStamped, TransformStamped
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 from tf2_msgs.msg import TFMessage
 
 import humotion_ros.msg as msg
+from humotion_ros.formats.reference_poses import REFERENCE
+from humotion_ros.imu.sensors import worn_sensors
+from humotion_ros.mocap.targets import worn_targets
 from humotion_ros.nodes import topics
+from humotion_ros.nodes.activity_messages import ACTIVITIES
 from humotion_ros.nodes.bag_output import BagFile
 from humotion_ros.nodes.base import BaseNode
+from humotion_ros.nodes.behaviour_output import BEHAVIOURS, EVENTS, GAIT
 from humotion_ros.nodes.follower import Follower
+from humotion_ros.nodes.gesture_messages import GESTURES
+from humotion_ros.settings import Settings
+from humotion_ros.settings.gait import IMAGE_TOPIC
+
+_OUTPUTS = {
+    "/tf": [TFMessage],
+    "/tf_static": [TFMessage],
+    topics.SKELETONS: [msg.Skeletons],
+    REFERENCE: [msg.PlacedSkeletons],
+    ACTIVITIES: [msg.Activities],
+    GESTURES: [msg.Gestures],
+    BEHAVIOURS: [msg.Behaviours],
+    EVENTS: [msg.Event],
+    GAIT: [msg.Gait],
+}
+
+
+def _inputs(settings: Settings) -> dict[str, list[Any]]:
+    """DTrack's datagrams are on no topic, so only the skeletons made from them are kept."""
+    wanted: dict[str, list[Any]] = {sensor.topic: [Imu] for sensor in worn_sensors(settings.imus)}
+    if settings.mocap == "topics":
+        targets = worn_targets(settings.mocap_targets, dtrack=False)
+        wanted |= {topic: [PoseStamped, TransformStamped] for topic in targets.values()}
+    if settings.method == "gait":
+        return wanted | {settings.image_topic or IMAGE_TOPIC: [Image, CompressedImage]}
+    depth_topic, info_topic = settings.live_topics
+    camera = {info_topic: [CameraInfo], settings.intensity_topic: [Image]}
+    return wanted | camera | {depth_topic: [Image, CompressedImage, PointCloud2]}
 
 
 class BagRecorder(BaseNode):
@@ -18,15 +53,7 @@ class BagRecorder(BaseNode):
         super().__init__("bag_recorder")
         self._path = Path(str(self.parameter("record", "", "The new bag's folder.")))
         self._bag, self._failure = BagFile(self._path), ""
-        depth_topic, info_topic = self.settings.live_topics
-        wanted = {
-            info_topic: [CameraInfo],
-            self.settings.intensity_topic: [Image],
-            "/tf": [TFMessage],
-            "/tf_static": [TFMessage],
-            topics.SKELETONS: [msg.Skeletons],
-            depth_topic: [Image, CompressedImage, PointCloud2],
-        }
+        wanted = {**_inputs(self.settings), **_OUTPUTS}
         self._inputs = {
             topic: Follower(self, topic, kinds, partial(self._write, topic), queue=100, raw=True)
             for topic, kinds in wanted.items()

@@ -1,0 +1,130 @@
+"""Accuracy and speed of the auto method, on CMU and generated motion with simulated sensors.
+
+python -m benchmarks.activities            the speed
+python -m benchmarks.activities CMU/amc/14 the accuracy
+"""
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from humotion_ros.one_core import use_one_core
+
+use_one_core()
+
+import numpy as np  # noqa: E402
+from scipy.ndimage import gaussian_filter1d  # noqa: E402
+
+from benchmarks.taught_motions import GENERATED, cmu_motions, generated, in_a_row, take_of  # noqa: E402
+from humotion_ros.body.kinematics import Pose  # noqa: E402
+from humotion_ros.body.model import SPREAD, lengths_for  # noqa: E402
+from humotion_ros.body.motion import Motion  # noqa: E402
+from humotion_ros.data import Skeleton, Skeletons, View  # noqa: E402
+from humotion_ros.findings import Moment  # noqa: E402
+from humotion_ros.formats.models import Model  # noqa: E402
+from humotion_ros.geometry import about, rigid  # noqa: E402
+from humotion_ros.motion import validation  # noqa: E402
+from humotion_ros.motion.auto import AutoTracker  # noqa: E402
+from humotion_ros.motion.auto_training import train  # noqa: E402
+from humotion_ros.motion.lessons import Take  # noqa: E402
+from humotion_ros.simulation.imus import Flaws, simulate_imus  # noqa: E402
+
+
+def skeleton_take(label: str, motion: Motion, seed: int, id: str = "a") -> Take:
+    """Someone of any size, anywhere and facing any way, whose limbs are tracked to about 5 degrees."""
+    rng, moments = np.random.default_rng(seed), []
+    lengths, place = lengths_for(rng.uniform(1.2, 2.0)), rigid(about(2, rng.uniform(0, 6.3)), rng.uniform(-3, 3, 3))
+    errors = gaussian_filter1d(rng.normal(size=motion.angles.shape), 3, axis=0) * 0.25 * np.minimum(SPREAD, 1.2)
+    roots = place @ motion.roots
+    velocities = np.gradient(roots[:, :3, 3], axis=0) * motion.rate
+    for index, angles in enumerate(motion.angles + errors):
+        view = View.level(round(index / motion.rate * 1e9), "room")
+        body = replace(Skeleton.of(id, Pose(roots[index], angles, lengths), 1), velocity=velocities[index])
+        moments.append(Moment(view, skeletons=Skeletons(view, [body])))
+    return Take(label, f"take{seed}", moments)
+
+
+def silenced(take: Take, count: int) -> Take:
+    """With its first sensors dropped out."""
+    moments = [
+        replace(m, imus=m.imus and replace(m.imus, live=np.arange(len(m.imus.live)) >= count)) for m in take.moments
+    ]
+    return replace(take, moments=moments)
+
+
+def scored(model: Model, takes: Sequence[Take]) -> dict[str, float]:
+    """One tracker follows all the takes, with no pause between them."""
+    step = AutoTracker(model).step
+    return validation.figures([validation.try_out(step, take) for take in in_a_row(takes)], model.labels)
+
+
+def _model(takes: Sequence[Take]) -> Model:
+    return train(takes, lambda _: None)[0]
+
+
+def _worn(last: dict[str, Motion], rate: float = 30, strap: float = 3) -> list[Take]:
+    """With the same straps and headings throughout, as on one wearer."""
+    takes = []
+    for label, motion in last.items():
+        motion = motion.resampled(rate)
+        worn = simulate_imus(motion, seed=1000, flaws=Flaws(strap=np.radians(strap))).observations()
+        moments = [Moment(View.level(imus.stamp, "base_link"), imus) for imus in worn]
+        takes.append(Take(label, "last", moments, [motion.pose(index) for index in range(len(worn))]))
+    return takes
+
+
+def accuracy(cmu: Path) -> dict[str, dict[str, float]]:
+    motions = cmu_motions(cmu)
+    earlier = [(label, motion) for label, own in motions.items() for motion in own[:-1]]
+    lessons = [take_of(label, motion, seed) for seed, (label, motion) in enumerate(earlier)]
+    last, model = {label: own[-1] for label, own in motions.items()}, _model(lessons)
+    untaught = list(motions)[::4]
+    people = [
+        skeleton_take(label, generated(label, seed, style=2), 100 * seed + index)
+        for index, label in enumerate(GENERATED)
+        for seed in range(6)
+    ]
+    return {
+        "six IMUs": scored(model, _worn(last)),
+        "at 15 Hz": scored(model, _worn(last, rate=15)),
+        "at 100 Hz": scored(model, _worn(last, rate=100)),
+        "straps 10 degrees off": scored(model, _worn(last, strap=10)),
+        "one IMU silent": scored(model, [silenced(take, 1) for take in _worn(last)]),
+        "five activities untaught": scored(_model([t for t in lessons if t.label not in untaught]), _worn(last)),
+        "skeletons, CMU": scored(
+            _model([skeleton_take(label, motion, seed) for seed, (label, motion) in enumerate(earlier)]),
+            [skeleton_take(label, motion, 1000) for label, motion in last.items()],
+        ),
+        "skeletons, generated people": scored(_model(people[::2]), people[1::6] + people[3::6] + people[5::6]),
+    }
+
+
+def _step_time(model: Model, take: Take) -> float:
+    step = AutoTracker(model).step
+    step(take.moments[0])
+    start = time.thread_time()
+    for moment in take.moments[1:]:
+        step(moment)
+    return 1000 * (time.thread_time() - start) / (len(take.moments) - 1)
+
+
+def speed() -> dict[str, float]:
+    """Mean milliseconds. The large lessons are one take each, so that nothing is held out and training stays short."""
+    rows, labels = {}, list(GENERATED)
+    for size, count, seconds in (("3 activities of 4 s", 3, 4.0), ("10 activities of 80 s", 10, 80.0)):
+        motions = {label: generated(label, 0, seconds) for label in labels[:count]}
+        for sensor, make in (("six IMUs, with pose", take_of), ("skeleton", skeleton_take)):
+            model = _model([make(label, motion, 0) for label, motion in motions.items()])
+            rows[f"auto step, {sensor}, {size}"] = _step_time(model, make("wave", generated("wave", 1, 20), 1))
+    return rows
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        for row, found in accuracy(Path(sys.argv[1])).items():
+            print(f"{row}: " + "; ".join(f"{name} {value:.1f}" for name, value in found.items()))
+    else:
+        for row, milliseconds in speed().items():
+            print(f"{row}: {milliseconds:.2f} ms")

@@ -1,0 +1,60 @@
+"""Measure a model of activities on labelled recordings that it was not trained on, and plot the result.
+
+humotion evaluate my_model trials --out report
+
+FOLDER is laid out as for humotion train. A label that the model was not taught should be flagged as an anomaly.
+Takes with reference poses also give the angular and distance errors.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from tqdm import tqdm
+
+from humotion_ros.errors import InputError
+from humotion_ros.settings import Settings, pairs, parse
+
+VERSION = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL")
+    add("folder", type=Path, metavar="FOLDER")
+    add("--out", type=Path, metavar="DIR", help="where to write the plots and figures.json")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+
+
+def execute(options: argparse.Namespace) -> int:
+    from humotion_ros.formats.atomic import replacing
+    from humotion_ros.formats.models import load_model
+    from humotion_ros.motion import validation
+    from humotion_ros.motion.lessons import naming, read_lessons
+    from humotion_ros.trackers import tracker_for
+
+    settings, model = Settings(**parse(pairs(options.set))), load_model(options.model)
+    if model.kind != "activities":
+        raise InputError(f"{options.model} is a model of {model.kind}. Give one that humotion train activities wrote.")
+    tracker_for(model, settings)  # a damaged model is refused before the long reading
+    takes, outcomes = read_lessons(options.folder, model.sensors, settings, poses="skeleton" not in model.sensors), []
+    for take in tqdm(takes, "Tracking", leave=False, unit=" takes", disable=None):
+        with naming(options.folder / take.label / take.name):
+            outcomes.append(validation.try_out(tracker_for(model, settings).step, take))
+    print(validation.summary(outcomes, model.labels))
+    if options.out:
+        from humotion_ros.motion.plots import write_plots
+
+        truths, shares = validation.confusion(outcomes, model.labels)
+        rows = {
+            truth: {
+                **validation.figures([outcome for outcome in outcomes if outcome.truth == truth], model.labels),
+                "recognised as": dict(zip((*model.labels, ""), row, strict=True)),
+            }
+            for truth, row in zip(truths, shares.tolist(), strict=True)
+        }
+        content = {"version": VERSION, "all": validation.figures(outcomes, model.labels), "labels": rows}
+        with replacing(options.out / "figures.json") as draft:
+            draft.write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
+        print(f"Wrote {', '.join(['figures.json', *write_plots(outcomes, model, options.out)])} to {options.out}.")
+    return 0

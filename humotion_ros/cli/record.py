@@ -1,0 +1,130 @@
+"""Record labelled takes from the running graph, for humotion train.
+
+humotion record wave --out lessons --takes 3 --seconds 5
+
+With IMUs, the skeleton from mocap_bridge, or else from the depth camera, is recorded as their reference poses.
+Ctrl-C ends a take early, and keeps it.
+"""
+
+import argparse
+import math
+import re
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from humotion_ros.errors import InputError
+
+if TYPE_CHECKING:
+    from humotion_ros.nodes.take_recorder import TakeRecorder
+
+_SETTLE_SECONDS = 1.5
+"""For the other sensors to be found, once one has."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("label", metavar="LABEL")
+    add("--out", type=Path, required=True, metavar="FOLDER")
+    add("--person", default="", metavar="NAME", help="who performs, so that training can validate by person")
+    add("--takes", type=int, default=1, metavar="N")
+    add("--seconds", type=float, default=10.0, help="the length of a take (10)")
+    add("--countdown", type=float, default=3.0, metavar="SECONDS", help="before each take (3)")
+    add("--sensors", choices=("imu", "depth", "both"), help="what to record (imu if any is live, else depth)")
+    add("--namespace", default="", help="the graph's, if it has one")
+    add("--wait", type=float, default=10.0, metavar="SECONDS", help="how long to look for the sensors (10)")
+
+
+def execute(options: argparse.Namespace) -> int:
+    if not all(re.fullmatch(r"[^\W_][\w .,+()'-]{0,63}", name) for name in (options.label, options.person or "a")):
+        raise InputError("A label or a person names a file. Use up to 64 letters, digits, spaces, _ and -.")
+    if not re.fullmatch(r"(/?[A-Za-z_]\w*)?(/[A-Za-z_]\w*)*", options.namespace, re.ASCII):
+        raise InputError(f"--namespace is {options.namespace!r}. Use letters, digits and _, starting with a letter.")
+    if not (options.takes > 0 and 0.5 <= options.seconds < math.inf and 0 <= options.countdown < math.inf):
+        raise InputError("--takes must be 1 or more, --seconds 0.5 or more, and --countdown 0 or more.")
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    from humotion_ros.nodes.take_recorder import TakeRecorder
+
+    remap = ["--ros-args", "-r", f"__ns:=/{options.namespace.lstrip('/')}"]
+    rclpy.init(args=remap, signal_handler_options=SignalHandlerOptions.NO)
+    node, executor = TakeRecorder(), SingleThreadedExecutor()
+    executor.add_node(node)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: node.stop())
+
+    def spin(seconds: float, done: Callable[[], object] = lambda: False) -> None:
+        end = time.monotonic() + seconds
+        while node.running and not node.failure and time.monotonic() < end and not done():
+            executor.spin_once(timeout_sec=0.02)
+
+    try:
+        sensors = _find_sensors(node, options, spin)
+        for _ in range(options.takes):
+            for left in range(math.ceil(options.countdown) * node.running, 0, -1):
+                _say(f"{options.label} in {left}")
+                spin(min(options.countdown - left + 1, 1))
+            if node.running:
+                _record(node, options, sensors, spin)
+    finally:
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown()
+    return 0
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _find_sensors(node: "TakeRecorder", options: argparse.Namespace, spin: Callable[..., None]) -> tuple[str, ...]:
+    asked = ("imu", "depth") if options.sensors in (None, "both") else (options.sensors,)
+    if options.sensors != "imu":
+        node.every(0.25, node.follow_camera)
+    spin(options.wait, lambda: (all if options.sensors else any)(map(node.live, asked)))
+    spin(_SETTLE_SECONDS)
+    live = tuple(filter(node.live, asked))
+    if node.running and (live != asked if options.sensors else not live):
+        silent = [{"imu": "imu_bridge", "depth": "depth_camera"}[name] for name in asked if name not in live]
+        raise InputError(
+            f"No data comes through {' or '.join(silent)}. Start the graph first, as in humotion run, "
+            "with the same ROS_DOMAIN_ID and namespace, and see /diagnostics."
+        )
+    return live if options.sensors else live[:1]
+
+
+def _next_take(folder: Path, person: str) -> Path:
+    """Past every take that is there, and every mocap file: a stale one must not become its reference."""
+    prefix = f"{person}_take" if person else "take"
+    numbers = (re.fullmatch(rf"{re.escape(prefix)}(\d+)(\.\w+)?", entry.name, re.I) for entry in folder.iterdir())
+    return folder / f"{prefix}{max((int(number[1]) for number in numbers if number), default=0) + 1}"
+
+
+def _record(
+    node: "TakeRecorder", options: argparse.Namespace, sensors: tuple[str, ...], spin: Callable[..., None]
+) -> None:
+    """A take appears under its name only once it is whole."""
+    from humotion_ros.motion.lessons import FEWEST_MOMENTS
+
+    folder = options.out / options.label
+    folder.mkdir(parents=True, exist_ok=True)
+    path = _next_take(folder, options.person)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as draft:
+        node.begin(Path(draft, path.name), sensors)
+        _say(f"Recording {options.label} for {options.seconds:g} s.")
+        spin(options.seconds)
+        node.end()
+        if node.failure:
+            raise node.failure
+        if scarce := [sensor for sensor in sensors if node.counts[sensor] < FEWEST_MOMENTS]:
+            raise InputError(f"Only {node.counts[scarce[0]]} samples came from {scarce[0]}, so the take was not kept.")
+        Path(draft, path.name).rename(path)
+    _say(f"Saved {path}: " + ", ".join(f"{count} {source}" for source, count in (+node.counts).items()) + ".")
+    if silent := [*sorted(node.silent_imus), *(sensor for sensor in sensors if not node.live(sensor))]:
+        _say(f"humotion: warning: {', '.join(silent)} fell silent during this take. See /diagnostics.")
