@@ -30,6 +30,9 @@ class GestureSettings:
         "Scales the threshold that was learned. Above 1, sloppier gestures count, and so do more other movements.",
         within=(0.2, 3.0),
     )
+    gesture_timeout: float = setting(
+        0.5, _NODE, "Seconds without a sensor after which a gesture ends and outputs go safe.", within=(0.05, 60.0)
+    )
     gesture_bindings: str = setting("", _NODE, "A YAML file that binds gestures to topics, parameters and Joy axes.")
     gesture_control: bool = setting(False, _NODE, "Start with control switched on.")
     gesture_switch_topic: str = setting(
@@ -37,4 +40,10 @@ class GestureSettings:
     )
     gesture_switch_button: int = setting(
         0, _NODE, "If that topic is a Joy: control is on while this button is held.", within=(0, 255)
+    )
+    viewer: str = setting(
+        "",
+        f"{_NODE} gesture_viewer",
+        "Show this NIfTI file, or phantom, on viewer/image, and control it by gestures.",
+        starts="gesture_viewer",
     )

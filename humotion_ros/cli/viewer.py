@@ -1,0 +1,39 @@
+"""Let a simulated person browse, zoom, pan and window a volume by gesture, and save a picture of each step.
+
+It needs no hardware, and talks only to this machine. To use the viewer with your own gestures:
+humotion run viewer:=scan.nii.gz gestures:=~/my_gestures imus:='l_forearm r_forearm'
+"""
+
+import argparse
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from humotion_ros.formats.atomic import replacing
+from humotion_ros.nodes import graph
+from humotion_ros.nodes.runner import Runner, keep_to_this_machine
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("volume", nargs="?", default="phantom", metavar="VOLUME", help="a NIfTI file (a phantom)")
+    parser.add_argument("--out", type=Path, default=Path("out/viewer.png"), help="the picture (out/viewer.png)")
+
+
+def execute(options: argparse.Namespace) -> int:
+    keep_to_this_machine()
+    import cv2
+
+    from humotion_ros.formats.models import save_model
+    from humotion_ros.nodes.gesture_demo import WORN, photograph_viewer, teach_surgeon
+
+    with TemporaryDirectory(prefix="humotion") as folder:
+        save_model(teach_surgeon().to_model(), Path(folder))
+        arguments = {"model": folder, "viewer": options.volume, "imus": " ".join(WORN), "gesture_timeout": "60"}
+        plan = graph.build({**arguments, "rviz": "false"})
+        os.environ.update(plan.environment)
+        with Runner(plan) as runner:
+            picture = photograph_viewer(alive=lambda: runner.poll() is None)
+    with replacing(options.out) as draft:
+        draft.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+    print(f"Saved {options.out}")
+    return 0

@@ -1,0 +1,1 @@
+"""Gestures that select a command and set its value (thesis chapter 7)."""
