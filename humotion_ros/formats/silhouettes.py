@@ -13,7 +13,7 @@ from humotion_ros.data import View
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
 from humotion_ros.formats.bags import Bag, storage_files
-from humotion_ros.formats.images import INTENSITY_ENCODINGS, _strided, check_size
+from humotion_ros.formats.images import INTENSITY_ENCODINGS, check_size, strided
 from humotion_ros.formats.topics import COMPRESSED, IMAGE
 from humotion_ros.gait.subtraction import Masker
 from humotion_ros.geometry import Array
@@ -44,7 +44,7 @@ def picture_of(message: Any) -> Array:
     if message.encoding not in _ENCODINGS:
         raise InputError(f"The image is {message.encoding!r}. For gait, use one of {', '.join(_ENCODINGS)}.")
     channels, conversion = _ENCODINGS[message.encoding]
-    pixels = _strided(message, f"V{channels}", message.step, channels)
+    pixels = strided(message, f"V{channels}", message.step, channels)
     image = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, channels)
     if conversion is not None:
         return cv2.cvtColor(image[:, : message.width & ~1], conversion)
@@ -94,10 +94,8 @@ def _candidates(bag: Bag) -> list[str]:
     return [topic for topic in found if _MASK_NAME.search(topic)] or found
 
 
-def _bag_images(path: Path, topic: str) -> Iterator[tuple[int, Array]]:
-    if not storage_files(path):
-        raise InputError(f"It is no recording for gait. Give a bag, or a video ({', '.join(VIDEO_SUFFIXES)}).")
-    bag = Bag(path)
+def image_topic_of(bag: Bag, topic: str) -> str:
+    """`topic` if the bag has it, or if that is empty the only candidate. Masks go before pictures."""
     images = sorted(name for name, kind in bag.types.items() if kind in (IMAGE, COMPRESSED))
     topics = [name for name in images if name == topic] if topic else _candidates(bag)
     if not topics:
@@ -108,8 +106,16 @@ def _bag_images(path: Path, topic: str) -> Iterator[tuple[int, Array]]:
             f"It has several image topics: {', '.join(topics)}. "
             "Choose one with --image-topic, or image_topic:= in a launch."
         )
-    problem, used = f"No image on {topics[0]} is whole.", False
-    for _, recorded, message in bag.messages(topics):
+    return topics[0]
+
+
+def _bag_images(path: Path, topic: str) -> Iterator[tuple[int, Array]]:
+    if not storage_files(path):
+        raise InputError(f"It is no recording for gait. Give a bag, or a video ({', '.join(VIDEO_SUFFIXES)}).")
+    bag = Bag(path)
+    topic = image_topic_of(bag, topic)
+    problem, used = f"No image on {topic} is whole.", False
+    for _, recorded, message in bag.messages([topic]):
         try:
             if message is not None:
                 stamp = message.header.stamp
