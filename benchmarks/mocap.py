@@ -82,9 +82,9 @@ def simulated(people: int = 10) -> None:
         print(f"{name}: mean {np.mean(values):.1f} mm, worst {np.max(values):.1f} mm")
 
 
-def file_errors(paths: list[Path], rate: float | None = None) -> dict[str, Array]:
+def file_errors(paths: list[Path], rate: float | None = None) -> dict[Path, Array]:
     """Between each file's limb joints and our model's, in millimetres."""
-    return {path.name: 1000 * fit_motion(*read_goals(path, rate))[1] for path in paths}
+    return {path: 1000 * fit_motion(*read_goals(path, rate))[1] for path in paths}
 
 
 def functional_centres(folder: Path) -> dict[str, float]:
@@ -163,9 +163,9 @@ def main() -> None:
     ):
         if folder:
             errors = file_errors([path for pattern in patterns for path in sorted(folder.glob(pattern))], rate)
-            worst = max(errors, key=lambda file: np.nanmean(errors[file]))
-            mean = np.nanmean(np.concatenate(list(errors.values())))
-            print(f"{name}, {len(errors)} files: mean {mean:.1f} mm; worst {worst}, {np.nanmean(errors[worst]):.1f} mm")
+            means = {path: np.nanmean(each) for path, each in errors.items()}
+            mean, worst = np.nanmean(np.concatenate(list(errors.values()))), max(means, key=means.__getitem__)
+            print(f"{name}, {len(errors)} files: mean {mean:.1f} mm; worst {worst.name}, {means[worst]:.1f} mm")
     if options.samples:
         print("biobuddy:", functional_centres(options.samples / "markers" / "biobuddy"))
     for name, milliseconds in speed().items():

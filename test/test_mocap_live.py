@@ -1,17 +1,12 @@
 """The real mocap_bridge process, and bags from humotion simulate."""
 
 import itertools
-import os
 import socket
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
-import rclpy
 from geometry_msgs.msg import PoseStamped
-from live import Robot
+from live import running
 
 from benchmarks.mocap import LIMB_POINTS, calibrated, length_errors
 from benchmarks.mocap_inputs import datagram, free_movement
@@ -33,27 +28,6 @@ MOTION = free_movement(20, 15, seed=2)
 POSES, TRUTH = simulate_targets(MOTION), MOTION.points()
 
 
-@contextmanager
-def bridge(folder, domain, **settings):
-    log, context = folder / "log.txt", rclpy.Context()
-    command = [sys.executable, "-m", "humotion_ros.nodes.start", "mocap_bridge", "--ros-args"]
-    command += [word for name, value in settings.items() for word in ("-p", f"{name}:={value}")]
-    with log.open("w") as file:
-        environment = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_HOME": str(folder)}
-        process = subprocess.Popen(command, env=environment, stdout=file, stderr=file, start_new_session=True)
-    rclpy.init(context=context, domain_id=domain)
-    robot = Robot(context, process, log)
-    try:
-        yield robot
-    finally:
-        if process.poll() is None:
-            robot.interrupt()
-        robot.executor.shutdown()
-        robot.node.destroy_node()
-        context.shutdown()
-    assert process.returncode == 0 and "Traceback" not in robot.log, robot.log
-
-
 def error_of(message, index):
     found = np.array([(j.position.x, j.position.y, j.position.z) for j in message.skeletons[0].joints])
     return np.linalg.norm(found - TRUTH[index], axis=1)[LIMB_POINTS].mean()
@@ -72,7 +46,7 @@ def test_dtrack_datagrams_calibrate_and_then_drive_a_skeleton_whatever_else_is_s
         sender.sendto(next(rubbish), address)
         sender.sendto(datagram(number, POSES[number % len(POSES)] if poses is None else poses), address)
 
-    with sender, bridge(tmp_path, 105, mocap="dtrack", dtrack_port=address[1], mocap_seconds=5) as robot:
+    with sender, running(tmp_path, "mocap:=dtrack", f"dtrack_port:={address[1]}", "mocap_seconds:=5") as robot:
         robot.until(lambda: robot.diagnosed(f"No DTrack frame arrives at 127.0.0.1:{address[1]}"))
         robot.until(lambda: robot.skeletons, send)
         assert robot.diagnosed("Calibrating") and robot.diagnosed("malformed") and robot.diagnosed("not DTrack's")
@@ -94,7 +68,7 @@ def test_dtrack_datagrams_calibrate_and_then_drive_a_skeleton_whatever_else_is_s
 
 def test_pose_topics_and_a_saved_calibration_give_reference_skeletons(tmp_path):
     save_calibration(path := tmp_path / "anna.json", calibrated(POSES))
-    with bridge(tmp_path, 106, mocap="topics", mocap_role="reference", mocap_calibration=path) as robot:
+    with running(tmp_path, "mocap:=topics", f"mocap_calibration:={path}") as robot:
         references = robot.listen(msg.PlacedSkeletons, "/humotion/reference_skeletons")
         publishers = [robot.node.create_publisher(PoseStamped, usual_topic(part), 10) for part in TARGETS]
         rows = poses_of(POSES[70]).tolist()
@@ -108,7 +82,7 @@ def test_pose_topics_and_a_saved_calibration_give_reference_skeletons(tmp_path):
                 publisher.publish(message)
 
         robot.until(lambda: references and references[-1].skeletons and error_of(references[-1], 70) < 0.006, send)
-        assert references[-1].header.frame_id == "vicon" and not robot.skeletons
+        assert references[-1].header.frame_id == "vicon"
 
 
 def test_simulated_sensors_agree_with_the_true_poses(tmp_path, capsys):

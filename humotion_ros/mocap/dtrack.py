@@ -16,7 +16,7 @@ MAX_BYTES = 65536
 _FRAME = re.compile(rb"fr[ \t]+(\d{1,20})\s")
 _BODIES = re.compile(rb"\n6d[ \t]+(\d{1,6})\b([^\r\n\0]*)")
 _NO_BRACKETS = bytes.maketrans(b"[]", b"  ")
-_NUMBERS = 17
+_WORDS, _NUMBERS = 17, 14
 """[id quality][x y z eta theta phi][nine of the matrix, by columns]"""
 
 
@@ -39,9 +39,12 @@ class Datagrams:
             raise InputError("A DTrack datagram has no 6d line. Switch on that output in DTrack.")
         count, text, poses = int(bodies[1]), bodies[2], no_targets()
         try:
-            if text.count(b"]") != 3 * count:
+            words = text.translate(_NO_BRACKETS).split()
+            if text.count(b"]") != 3 * count or len(words) != _WORDS * count:
                 raise ValueError
-            self._rows = np.array(text.translate(_NO_BRACKETS).split(), float).reshape(count, _NUMBERS)
+            for width in range(_WORDS, _NUMBERS, -1):
+                del words[5::width]  # the angles repeat the matrix, and reading numbers is most of the work
+            self._rows = np.array(words, float).reshape(count, _NUMBERS)
         except ValueError:
             raise InputError("A DTrack datagram's 6d line is cut off or malformed, so it was dropped.") from None
         if not _fill(poses, self._ids, self._rows):
@@ -57,7 +60,7 @@ def _fill(poses: Array, ids: Array, rows: Array) -> bool:
     for row in rows:
         for target in range(len(ids)):
             if row[0] == ids[target] and row[1] >= 0:
-                x, y, z, place = triple(row[8:]), triple(row[11:]), triple(row[14:]), triple(row[2:])
+                x, y, z, place = triple(row[5:]), triple(row[8:]), triple(row[11:]), triple(row[2:])
                 flaw = abs(dot(x, x) - 1) + abs(dot(y, y) - 1) + abs(dot(x, y)) + length(subtract(cross(x, y), z))
                 if not (flaw < 0.02 and length(place) < 1000 * FARTHEST) or poses[target, 3, 3] == 1:
                     return False

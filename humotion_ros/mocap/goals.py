@@ -1,12 +1,11 @@
 """Fit the body model to where motion capture puts the joints and how it turns the segments (thesis B.3)."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from humotion_ros.body.ik import Turns, fit_points
-from humotion_ros.body.kinematics import Pose, forward, reach
+from humotion_ros.body.kinematics import Pose, forward, origin, reach
 from humotion_ros.body.model import (
     FIRST_LINK,
     LENGTHS,
@@ -19,9 +18,10 @@ from humotion_ros.body.model import (
     lengths_for,
 )
 from humotion_ros.body.motion import Motion
+from humotion_ros.compiled import kernel
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, rigid
-from humotion_ros.triples import triple
+from humotion_ros.triples import length, subtract, triple, turned
 
 SEGMENTS = np.array([LINK["body"], LINK["torso"], LINK["neck"], *LIMBS.flat])
 """The links of the pelvis, the chest, the head, and each limb's three segments."""
@@ -84,9 +84,9 @@ def lengths_of(joints: Array) -> Array:
     if np.isnan(shares).all():
         raise InputError("No limb is seen from end to end.")
     usual = lengths_for(float(np.nanmedian(shares)))
-    for name, length, expected in zip(LENGTHS, lengths, usual, strict=True):
-        if length < 0.2 * expected or length > 3 * expected:
-            raise InputError(f"Its {name} is {length:.3f} m long, where about {expected:.3f} m is a person's.")
+    for name, found, expected in zip(LENGTHS, lengths, usual, strict=True):
+        if found < 0.2 * expected or found > 3 * expected:
+            raise InputError(f"Its {name} is {found:.3f} m long, where about {expected:.3f} m is a person's.")
     return np.where(np.isnan(lengths), usual, lengths)
 
 
@@ -96,22 +96,19 @@ class GoalFitter:
     def __init__(self, lengths: Array, iterations: int = 3) -> None:
         self._iterations = iterations
         self._pose, self._offsets, self._started = Pose(lengths=lengths), OFFSET_BASIS @ lengths, False
-        self._tips = self._offsets[_TIPS, :, None]
 
     def step(self, goals: Goals) -> tuple[Pose, Array, Array]:
         """The pose, each limb joint's distance from its goal, and the links' frames.
 
         An angle that no goal depends on stays as it was.
         """
-        joints, turns = goals.joints.reshape(12, 3), goals.turns[_TURNED]
-        tips = joints[2::3] + (goals.turns[5::3] @ self._tips)[..., 0]
-        places = np.concatenate([joints, tips])
+        places, turns, is_whole = _targets(goals.joints, goals.turns, self._offsets)
         targets, rotations, held = (_PLACED, places, _PLACE_SIGMAS), Turns(_TURNED_LINKS, turns, _TURN_WEIGHTS), None
-        if not math.isfinite(places.sum() + turns.sum()):
-            placed, turned = np.isfinite(places).all(1), np.isfinite(turns).all((1, 2))
+        if not is_whole:
+            placed, oriented = np.isfinite(places).all(1), np.isfinite(turns).all((1, 2))
             targets = _PLACED[placed], places[placed], _PLACE_SIGMAS[placed]
-            rotations = Turns(*(each[turned] for each in rotations))
-            held = ~(_MOVES_PLACE[placed].any(0) | _MOVES_TURN[turned].any(0))
+            rotations = Turns(*(each[oriented] for each in rotations))
+            held = ~(_MOVES_PLACE[placed].any(0) | _MOVES_TURN[oriented].any(0))
 
         def fitted(pose: Pose, *rounds: int) -> tuple[Pose, Array, Array]:
             for iterations in rounds:
@@ -119,8 +116,7 @@ class GoalFitter:
             if held is not None:
                 pose.angles[held] = self._pose.angles[held]
             frames = forward(pose.root, pose.angles, self._offsets)
-            miss = frames[_PLACED[:12], :3, 3] - joints
-            return pose, np.sqrt((miss * miss).sum(1)), frames
+            return pose, _misses(frames, places), frames
 
         best = fitted(Pose(self._pose.root.copy(), self._pose.angles.copy(), self._pose.lengths), self._iterations)
         if not self._started or (best[1] > _STUCK).any():
@@ -144,6 +140,32 @@ class GoalFitter:
                 shift = frames[LIMBS[limb, 0], :3, 3] - ball
                 reach(frames, limb, triple(middle + shift), triple(end + shift), pose.angles)
         return pose
+
+
+@kernel
+def _targets(joints: Array, turns: Array, offsets: Array) -> tuple[Array, Array, bool]:
+    """The goals of `_PLACED` and `_TURNED`, and whether all are known."""
+    places, rotations, total = np.zeros((len(_PLACED), 3)), np.zeros((len(_TURNED), 3, 3)), 0.0
+    for limb in range(4):
+        tip = turned(turns[5 + 3 * limb], triple(offsets[_TIPS[limb]]))
+        for i in range(3):
+            places[12 + limb, i] = joints[limb, 2, i] + tip[i]
+            for k in range(3):
+                places[3 * limb + k, i] = joints[limb, k, i]
+                total += joints[limb, k, i] + tip[i]
+    for k in range(len(_TURNED)):
+        for i in range(9):
+            rotations[k, i // 3, i % 3] = turns[_TURNED[k], i // 3, i % 3]
+            total += rotations[k, i // 3, i % 3]
+    return places, rotations, not np.isnan(total)
+
+
+@kernel
+def _misses(frames: Array, places: Array) -> Array:
+    misses = np.zeros(12)
+    for k in range(12):
+        misses[k] = length(subtract(origin(frames, _PLACED[k]), triple(places[k])))
+    return misses
 
 
 def fit_motion(goals: Goals, rate: float) -> tuple[Motion, Array]:

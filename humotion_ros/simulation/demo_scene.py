@@ -34,11 +34,11 @@ def posed(left: Arm = _DOWN, right: Arm = _DOWN, squat: float = 0.0) -> Array:
     """Joint angles. `squat` runs from 0 to 1."""
     legs = {
         "hip_flex": 75 * squat,
-        "knee_flex": 4 + 85 * squat,
-        "ankle_flex": -14 * squat,
+        "knee_flex": 4 + 104 * squat,
+        "ankle_flex": -33 * squat,
         "hip_abduct": 4 + 10 * squat,
     }
-    pose = Pose.from_degrees(lumbar_bend=18 * squat, **{f"{s}_{n}": v for s in "lr" for n, v in legs.items()})
+    pose = Pose.from_degrees(lumbar_bend=32 * squat, **{f"{s}_{n}": v for s in "lr" for n, v in legs.items()})
     frames = pose.frames()
     for limb, (arm, side) in enumerate(((left, 1), (right, -1))):
         upper, lower = unit(arm) * (1, side, 1)
