@@ -12,11 +12,11 @@ from humotion_ros.errors import InputError
 from humotion_ros.settings import Settings, pairs, parse
 
 _STEPS = {
-    "stand": "standing straight, the palms to the thighs, for 1 s (0)",
+    "stand": "standing straight, the palms to the thighs, for 1 s (0, unless only --walk is given)",
     "lean": "sitting and leaning back, the legs and arms stretched forward, for 1 s",
     "reach": "both arms straight forward, for 1 s",
     "t_pose": "both arms straight out to the sides, for 1 s",
-    "walk": "walking for 5 s",
+    "walk": "walking for 5 s; it will do without --stand if the gait is ordinary",
 }
 
 
@@ -27,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for step, text in _STEPS.items():
         add(f"--{step.replace('_', '-')}", type=float, metavar="SECONDS", help=f"from when the wearer is {text}")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
-    parser.set_defaults(stand=0.0)
 
 
 def execute(options: argparse.Namespace) -> int:
@@ -37,8 +36,10 @@ def execute(options: argparse.Namespace) -> int:
 
     settings = Settings(**parse({**pairs(options.set), "imu_calibration": ""}))
     starts = {step: start for step in _STEPS if (start := getattr(options, step)) is not None}
+    if list(starts) != ["walk"]:
+        starts.setdefault("stand", 0.0)
     due = sorted((start + SECONDS[step], step) for step, start in starts.items())
-    if not all(start >= options.stand >= 0 for start in starts.values()):
+    if not all(start >= starts.get("stand", 0) >= 0 for start in starts.values()):
         raise InputError("Times count from the recording's first sample, and --stand must be the earliest.")
     first, seconds, notes = None, 0.0, set[str]()
     for bridge, observation in run_bridge(options.input.expanduser(), settings, notes):

@@ -1,7 +1,5 @@
 """The last stage: a smoothed skeleton with an id for each person's landmarks."""
 
-import string
-import zlib
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -11,6 +9,7 @@ from humotion_ros.body.ik import fit_points
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LINK, PARENTS, POINT_LINKS, POINTS
 from humotion_ros.data import NO_CAMERA, Landmarks, Sightings, Skeleton, Skeletons, View
+from humotion_ros.findings import body_id_of
 from humotion_ros.fitting.estimate import Estimate, confidence
 from humotion_ros.fitting.point_fit import LengthEstimate, fit_joints
 from humotion_ros.fitting.smoothing import Smoother
@@ -73,10 +72,8 @@ class Fitter:
         return [landmarks for landmarks in people if landmarks.track == self._only_track]
 
     def _new_id(self, view: View) -> str:
-        """Five letters. The multiplier is coprime with 26, so no id comes back before all have been used."""
         self._id_count += 1
-        number = zlib.crc32(f"{self._id_seed}/{view.frame_id}".encode()) + self._id_count * 7_343_075
-        return "".join(string.ascii_lowercase[number // 26**place % 26] for place in range(5))
+        return body_id_of(f"{self._id_seed}/{view.frame_id}", self._id_count)
 
     def _fit(self, landmarks: Landmarks, view: View) -> tuple[_Body, Estimate]:
         body, seconds = self._bodies.get(landmarks.track, view.stamp)

@@ -6,10 +6,9 @@ from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LINK, POINT_LINKS, lengths_for
 from humotion_ros.fitting.imu_fit import carried_errors, fit_segments
 from humotion_ros.geometry import Array, about
-from humotion_ros.imu.calibration import yaw
 from humotion_ros.imu.parts import PARTS
+from humotion_ros.imu.turns import UP, yaw
 
-UP = np.array([0.0, 0.0, 1.0])
 _LEGS = [PARTS.index(f"{side}_{part}") for side in "lr" for part in ("thigh", "shank")]
 _FEET = np.array([LINK[f"{side}_{name}"] for side in "lr" for name in ("ankle", "toe")])
 _THICKNESS = np.where([link in _FEET[1::2] for link in POINT_LINKS], 0.02, 0.07)
@@ -33,7 +32,7 @@ class ImuBody:
             self._pose.root[:3, :3] = about(2, yaw(segments[np.isfinite(errors)].sum(0)))
             for _ in range(2):
                 fit_segments(self._pose, segments, errors, UP, _ORIGIN, _EXACT)
-        frames, misses = fit_segments(self._pose, segments, errors, UP, _ORIGIN, _EXACT)
+        frames, misses, missed = fit_segments(self._pose, segments, errors, UP, _ORIGIN, _EXACT)
         soles = frames[POINT_LINKS, 2, 3] - _THICKNESS
         feet, lowest = frames[_FEET, :2, 3], soles.min()
         velocity = np.zeros(3)
@@ -45,7 +44,6 @@ class ImuBody:
         self.velocity = self.velocity + (velocity - self.velocity) * (1 - np.exp(-seconds / 0.15))
         pose = Pose(self._pose.root.copy(), self._pose.angles.copy(), self._pose.lengths)
         pose.root[:3, 3] += self._place
-        missed = np.sqrt(errors**2 + 0.25 * np.square(misses).sum(1))
         return pose, carried_errors(frames, missed, _ROOT_ERROR), misses
 
     def _walked(self, options: Array, heights: Array) -> Array:

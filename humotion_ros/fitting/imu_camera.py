@@ -30,9 +30,9 @@ _PARTS, _AXES = np.array([PARTS.index(line[2]) for line in _LINES]), np.array([l
 _LIMB_OF_LINE = np.arange(len(_LINES)) // 2
 _PERSISTENCE = 0.4
 """Seconds for which a camera's error stays much the same, so that further images tell nothing new."""
-_DRIFT, _SHARED_DRIFT = 0.02, 0.06
+_DRIFT, _SHARED_DRIFT = 0.007, 0.06
 """Radians a root second: of each heading, and of all together, as when the camera turns and TF does not say so."""
-_EVIDENCE_LIMITS = (-6.0, 8.0)
+_EVIDENCE_LIMITS = (-5.0, 6.0)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ class Lines:
         own = np.where(seen[_ENDS] & seen[_STARTS] | (_LIMB_OF_LINE < 2), own, np.inf)
         return cls(spans / lengths[:, None], segments[_PARTS, :, _AXES], np.hypot(own, errors[_PARTS]))
 
+    @property
+    def parts_seen(self) -> Array:
+        return np.bincount(_PARTS, self.errors < 0.3, len(PARTS)) > 0
+
     def tilt(self, segments: Array) -> Array:
         """The level rotation vector that best takes `segments`, whose headings are right, to the camera's lines."""
         weights = 1 / self.errors**2
@@ -67,8 +71,8 @@ class Headings:
 
     def __init__(self, facing: float, errors: Array) -> None:
         self.values = np.full(len(PARTS), facing)
-        self._covariance = 0.5**2 + np.diag(np.minimum(2 * errors, 0.6) ** 2)
-        self._contradicted = 0.0
+        self._covariance = 0.5**2 + np.diag(np.minimum(1.2 * errors, 0.6) ** 2)
+        self._confirmed = self._contradicted = 0.0
 
     @property
     def errors(self) -> Array:
@@ -76,8 +80,11 @@ class Headings:
 
     @property
     def lost(self) -> bool:
-        """Whether the camera has long seen the limbs point elsewhere, as when it first took the back for the front."""
-        return self._contradicted > 1.0
+        """Whether the camera has long seen the limbs point elsewhere, as when it first took the back for the front.
+
+        The longer that the two agreed before, the longer the sensors are believed instead.
+        """
+        return self._contradicted > min(0.07 * self._confirmed, 2.0)
 
     def step(self, lines: Lines, seconds: float) -> None:
         covariance = self._covariance + seconds * (_SHARED_DRIFT**2 + _DRIFT**2 * np.eye(len(PARTS)))
@@ -85,9 +92,10 @@ class Headings:
         surprise = np.angle(camera * (sensors * np.exp(1j * self.values[_PARTS])).conj())
         slope = np.arcsin(lines.camera[:, 2].clip(-1, 1)) - np.arcsin(lines.sensors[:, 2].clip(-1, 1))
         level = np.minimum(np.abs(camera), np.abs(sensors)) ** 2
-        weights = (level > 0.1) * level / (lines.errors**2 + slope**2)
+        weights = (level > 0.2) * level / (lines.errors**2 + slope**2)
         if (total := weights.sum()) > 10:
             agreement = weights @ np.cos(surprise) / total
+            self._confirmed += seconds * (agreement >= 0.3)
             self._contradicted = max(self._contradicted + seconds * (1 if agreement < 0.3 else -1), 0.0)
         weights /= 1 + surprise**2 * weights / (4 + 4 * weights * covariance.diagonal()[_PARTS])  # Cauchy
         weights *= min(seconds / _PERSISTENCE, 1.0)
@@ -112,7 +120,7 @@ class Evidence:
         usual = camera if self._usual is None else self._usual
         errors = np.minimum(lines.errors, 10.0)
         worn, still = (np.clip(np.abs(camera - each) / errors - 1, 0, 2) for each in (sensors, usual))
-        by_limb = np.bincount(_LIMB_OF_LINE, (still - worn) * (worn < 1) - worn * (worn >= 1))
+        by_limb = np.bincount(_LIMB_OF_LINE, np.where(worn < 1, np.maximum(still - worn, 0), -2 * worn))
         if self.value > 3:  # by now one limb that disagrees is more likely the camera's mistake
             by_limb[by_limb.argmin()] = max(by_limb.min(), 0.0)
         self.value = float(np.clip(self.value + by_limb.sum() * min(seconds / _PERSISTENCE, 1.0), *_EVIDENCE_LIMITS))

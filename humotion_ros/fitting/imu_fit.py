@@ -4,11 +4,12 @@ import numpy as np
 
 from humotion_ros.body.ik import Turns, fit_points, turn_from
 from humotion_ros.body.kinematics import Pose, reach
-from humotion_ros.body.model import LIMBS, LINK, LINKS, PARENTS, POINT_LINKS
+from humotion_ros.body.model import LIMBS, LINKS, PARENTS, POINT_LINKS
 from humotion_ros.compiled import kernel
 from humotion_ros.geometry import Array, rotation_from_vector
 from humotion_ros.imu.parts import PART_LINK, PARTS
-from humotion_ros.triples import cross, dot, length, normalised, stepped, triple, turned
+from humotion_ros.imu.turns import UP, least_turn, swing_between
+from humotion_ros.triples import triple, turned
 
 # Radians by which skin, and the joints that the model lacks, turn a sensor against its link: across the link, and
 # about its z axis. The model's forearm cannot be twisted, so of it and the hand only the direction counts.
@@ -34,13 +35,13 @@ _TRUST = 0.4
 _UPRIGHT = 0.25
 _ASTRAY = 0.7
 """Radians of miss beyond which a part starts again from its closed form."""
-_GUESSED_TRUNK, _GUESSED_LIMB = 0.2, 0.7
+_GUESSED_TRUNK, _GUESSED_LIMB = 0.35, 0.7
 
 
 def fit_segments(
     pose: Pose, segments: Array, errors: Array, up: Array, points: Array, point_errors: Array
-) -> tuple[Array, Array]:
-    """Move `pose`. Returns its frames, and the rotation vector by which each segment's link still misses it.
+) -> tuple[Array, Array, Array]:
+    """Move `pose`. Returns its frames, the segments' misses as rotation vectors, and their errors in view of those.
 
     `segments` and `errors` follow `PARTS`, with an infinite error for no sensor. `points` are the first of
     `model.POINTS`: all of them, or just the mid-hip.
@@ -48,7 +49,7 @@ def fit_segments(
     links, worn = POINT_LINKS[: len(points)], np.isfinite(errors)
     if len(points) == 1 and not worn[[PELVIS, TORSO]].any():  # nothing else says that the trunk is upright
         segments, errors, slacks = segments.copy(), errors.copy(), _SLACKS.copy()
-        segments[PELVIS], errors[PELVIS], slacks[PELVIS] = _upright(up), _UPRIGHT, (0, _FREE)
+        segments[PELVIS], errors[PELVIS], slacks[PELVIS] = least_turn(UP, up), _UPRIGHT, (0, _FREE)
     else:
         slacks = _SLACKS
     frames = pose.frames()
@@ -62,31 +63,14 @@ def fit_segments(
         fit_points(pose, links, points, _TRUST * point_errors, 3, Turns(PART_LINKS, rotations, weights))
         frames = pose.frames()
         rotations, weights, misses = _goals(frames, segments, errors, slacks)
-    return frames, misses * worn[:, None]
-
-
-def _upright(up: Array) -> Array:
-    return least_turn(np.array([0.0, 0.0, 1.0]), up)
-
-
-def least_turn(start: Array, end: Array) -> Array:
-    """The smallest rotation that takes one unit vector to another."""
-    return rotation_from_vector(np.array(_swing(triple(start), triple(end))))
-
-
-@kernel
-def _swing(start: tuple[float, float, float], end: tuple[float, float, float]) -> tuple[float, float, float]:
-    axis = cross(start, end)
-    angle = np.arctan2(length(axis), dot(start, end))
-    if length(axis) < 1e-6:  # opposite: any axis across them will do
-        axis = cross(start, (0.6, 0.48, 0.64))
-    return stepped((0.0, 0.0, 0.0), normalised(axis), angle)
+    across = np.square(misses).sum(1) - np.square((misses * segments[:, :, 2]).sum(1))
+    return frames, misses * worn[:, None], np.where(worn, np.sqrt(errors**2 + 0.5 * across.clip(0)), np.inf)
 
 
 def _start_again(pose: Pose, segments: Array, worn: Array, astray: Array) -> None:
-    if trunk := [part for part in (PELVIS, TORSO) if worn[part]]:
-        if astray[trunk[0]]:
-            pose.root[:3, :3] = segments[trunk[0]]
+    trunk = [part for part in (PELVIS, TORSO) if worn[part]]
+    if trunk and astray[trunk[0]]:
+        pose.root[:3, :3] = segments[trunk[0]]
     frames = pose.frames()
     for limb, (upper, lower) in enumerate(_LIMB_PARTS):
         if worn[upper] and (astray[upper] or astray[lower] or astray[trunk].any()):
@@ -107,7 +91,7 @@ def _goals(frames: Array, segments: Array, errors: Array, slacks: Array) -> tupl
         across = 1 / (_TRUST**2 * (errors[n] ** 2 + slacks[n, 0] ** 2))
         along = 1 / (_TRUST**2 * (errors[n] ** 2 + slacks[n, 1] ** 2))
         swing = np.empty(3)
-        swing[0], swing[1], swing[2] = _swing((frame[0, 2], frame[1, 2], frame[2, 2]), axis)
+        swing[0], swing[1], swing[2] = swing_between((frame[0, 2], frame[1, 2], frame[2, 2]), axis)
         turn = rotation_from_vector(swing)
         for j in range(3):
             column = turned(turn, (frame[0, j], frame[1, j], frame[2, j]))
@@ -120,7 +104,6 @@ def _goals(frames: Array, segments: Array, errors: Array, slacks: Array) -> tupl
 
 _PART_OF_LINK = np.array([list(PART_LINKS).index(link) if link in PART_LINKS else -1 for link in range(len(LINKS))])
 _SWINGS = np.isin(np.arange(len(LINKS)), LIMBS)
-_NECK = LINK["neck"]
 
 
 def carried_errors(frames: Array, errors: Array, known: Array) -> Array:
@@ -135,12 +118,12 @@ def carried_errors(frames: Array, errors: Array, known: Array) -> Array:
 
 @kernel
 def _carried(frames: Array, errors: Array, by_link: Array) -> Array:
-    trunk = min(_GUESSED_TRUNK, 1.5 * min(errors[PELVIS], errors[TORSO]))
+    trunk = min(_GUESSED_TRUNK, 0.1 + min(errors[PELVIS], errors[TORSO]))
     for link in range(1, len(by_link)):
         parent, span = PARENTS[link], 0.0
         for i in range(3):
             span += (frames[link, i, 3] - frames[parent, i, 3]) ** 2
-        angle = _GUESSED_LIMB if _SWINGS[parent] or parent == _NECK else 2 * trunk
+        angle = _GUESSED_LIMB if _SWINGS[parent] else trunk
         if _PART_OF_LINK[parent] >= 0:
             angle = min(angle, errors[_PART_OF_LINK[parent]])
         by_link[link] = min(by_link[link], np.sqrt(by_link[parent] ** 2 + span * angle**2))

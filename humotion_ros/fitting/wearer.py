@@ -9,13 +9,13 @@ from humotion_ros.body.model import POINT_LINKS, POINTS
 from humotion_ros.data import Skeleton, View
 from humotion_ros.findings import WEARER
 from humotion_ros.fitting.estimate import Estimate, confidence
-from humotion_ros.fitting.imu_body import UP, ImuBody
+from humotion_ros.fitting.imu_body import ImuBody
 from humotion_ros.fitting.imu_camera import Evidence, Headings, Lines
-from humotion_ros.fitting.imu_fit import PART_LINKS, carried_errors, fit_segments, least_turn
+from humotion_ros.fitting.imu_fit import PART_LINKS, carried_errors, fit_segments
 from humotion_ros.geometry import Array, rotation_from_vector
-from humotion_ros.imu.calibration import yaw
 from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.imu.parts import PARTS
+from humotion_ros.imu.turns import UP, least_turn, yaw
 from humotion_ros.settings import Settings
 from humotion_ros.timing import Remembered, jumped, seconds_between
 
@@ -25,11 +25,13 @@ _NOBODY = -1.0
 _SURE, _STILL_SURE, _GETTING_TO_KNOW = 0.7, 0.5, 0.3
 _HIDDEN = 0.3
 """Metres by which a camera's guess at a hidden joint is taken to be off, where sensors say better."""
-_HINGE_SECONDS, _TILT_SECONDS = 10.0, 2.0
+_HINGE_SECONDS, _TILT_SECONDS = 10.0, 6.0
 
 
 @dataclass
 class _Candidate:
+    level: Array
+    """From a world with z up to the frame in which people are followed."""
     evidence: Evidence = field(default_factory=Evidence)
     headings: Headings | None = None
     pose: Pose | None = None
@@ -59,9 +61,6 @@ class Wearer:
         self.track: int | None = None
         """Of the person whom the sensors were last matched to."""
         self._candidates: Remembered[_Candidate] = Remembered()
-        self._level: Array | None = None
-        """From the sensors' world, give or take its heading, to the frame in which people are followed."""
-        self._up_is_known = False
         self._body: ImuBody | None = None
         self._drifts, self._stamp, self._revision = np.zeros(len(PARTS)), 0, 0
 
@@ -89,7 +88,6 @@ class Wearer:
         """If the wearer is among these, which are by track, replace their estimate and return their track."""
         segments, errors, _ = self._begin(imus, view.stamp)
         self._candidates.forget_stale(view.stamp)
-        level = self._levelled(view)
         candidates = {track: self._weigh(track, each, segments, errors, view) for track, each in estimates.items()}
         odds = {track: np.exp(candidate.evidence.value) for track, candidate in candidates.items()}
         best = max(odds, key=odds.__getitem__, default=None)
@@ -98,57 +96,52 @@ class Wearer:
         self.track = best if best is not None and sure and candidates[best].seconds > _GETTING_TO_KNOW else None
         for track, candidate in candidates.items():
             if track == self.track:
-                estimates[track] = self._fused(candidate, estimates[track], segments, errors, level, chance)
+                estimates[track] = _fused(candidate, estimates[track], segments, errors, chance)
             else:
                 candidate.pose = None
         return self.track
 
-    def _levelled(self, view: View) -> Array:
-        up = view.placement.from_camera[:3, :3] @ view.up
-        self._up_is_known = view.placement.up is not None or bool(np.isfinite(view.camera_height))
-        if self._level is None:
-            self._level = least_turn(UP, up)
-        elif self._up_is_known:
-            self._level = least_turn(self._level[:, 2], up) @ self._level
-        return self._level
-
     def _weigh(self, track: int, estimate: Estimate, segments: Array, errors: Array, view: View) -> _Candidate:
-        assert self._level is not None
+        up, frames = view.placement.from_camera[:3, :3] @ view.up, estimate.pose.frames()
         candidate, seconds = self._candidates.get(track, view.stamp)
-        candidate = candidate or _Candidate()
+        candidate = candidate or _Candidate(least_turn(UP, up))
         self._candidates.put(track, view.stamp, candidate)
         candidate.seconds += seconds
-        frames = estimate.pose.frames()
-        points, links = frames[:, :3, 3][POINT_LINKS] @ self._level, frames[:, :3, :3][PART_LINKS]
+        up_is_known = view.placement.up is not None or bool(np.isfinite(view.camera_height))
+        if track == self.track and view.placement.up is None and candidate.level[:, 2] @ up < 0.9:
+            up_is_known = False  # something else has been taken for the floor
+        if up_is_known:
+            candidate.level = least_turn(candidate.level[:, 2], up) @ candidate.level
+        points = frames[:, :3, 3][POINT_LINKS] @ candidate.level
         lines = Lines.of(points, estimate.errors, estimate.seen, segments, errors)
-        candidate.evidence.step(lines, seconds)
         if candidate.headings is None or candidate.headings.lost or candidate.revision != self._revision:
-            candidate.revision = self._revision
-            differences = self._level.T @ links @ segments.swapaxes(1, 2)
+            links = np.where(lines.parts_seen, PART_LINKS, 0)  # a hidden limb faces as the pelvis does
+            differences = candidate.level.T @ frames[links, :3, :3] @ segments.swapaxes(1, 2)
             candidate.headings = Headings(yaw(differences[np.isfinite(errors)].sum(0)), errors)
-        candidate.headings.step(lines, seconds)
-        if track == self.track and not self._up_is_known:  # the sensors know where up is, and the camera does not
-            sensors = _turned(segments, candidate.headings.values)
-            self._level = self._level @ rotation_from_vector(lines.tilt(sensors) * min(seconds / _TILT_SECONDS, 0.2))
+            candidate.revision = self._revision
+        if not up_is_known:  # the sensors know where up is
+            gain = min(3 * seconds / min(candidate.seconds, _TILT_SECONDS), 1.0)
+            tilt = lines.tilt(_turned(segments, candidate.headings.values))
+            candidate.level = candidate.level @ rotation_from_vector(gain * tilt)
+        if up_is_known or candidate.seconds > _GETTING_TO_KNOW / 2:
+            candidate.evidence.step(lines, seconds)
+            candidate.headings.step(lines, seconds)
         return candidate
 
-    def _fused(
-        self, candidate: _Candidate, camera: Estimate, segments: Array, errors: Array, level: Array, chance: float
-    ) -> Estimate:
-        assert candidate.headings
-        segments = level @ _turned(segments, candidate.headings.values)
-        errors = np.hypot(errors, candidate.headings.errors * np.hypot(*(level.T @ segments)[:, :2, 2].T))
-        frames = camera.pose.frames()
-        carried = carried_errors(frames, errors, camera.errors)
-        doubted = ~camera.seen & (carried < camera.errors)
-        pose = Pose(camera.pose.root.copy(), (candidate.pose or camera.pose).angles.copy(), camera.pose.lengths)
-        targets, target_errors = frames[:, :3, 3][POINT_LINKS], np.where(doubted, _HIDDEN, camera.errors)
-        frames, misses = fit_segments(pose, segments, errors, level[:, 2], targets, target_errors)
-        candidate.pose = pose
-        moved = np.linalg.norm(frames[:, :3, 3][POINT_LINKS] - targets, axis=1)
-        own = np.hypot(camera.errors, moved)
-        carried = carried_errors(frames, np.sqrt(errors**2 + 0.25 * np.square(misses).sum(1)), own)
-        return Estimate(pose, carried + (1 - chance) * (own - carried), camera.seen & (moved < 0.15))
+
+def _fused(candidate: _Candidate, camera: Estimate, segments: Array, errors: Array, chance: float) -> Estimate:
+    """`chance` is that of their being the wearer."""
+    assert candidate.headings
+    errors = np.hypot(errors, candidate.headings.errors * np.hypot(segments[:, 0, 2], segments[:, 1, 2]))
+    segments, frames = candidate.level @ _turned(segments, candidate.headings.values), camera.pose.frames()
+    doubted = ~camera.seen & (carried_errors(frames, errors, camera.errors) < camera.errors)
+    targets, target_errors = frames[:, :3, 3][POINT_LINKS], np.where(doubted, _HIDDEN, camera.errors)
+    pose = Pose(camera.pose.root.copy(), (candidate.pose or camera.pose).angles.copy(), camera.pose.lengths)
+    frames, _, errors = fit_segments(pose, segments, errors, candidate.level[:, 2], targets, target_errors)
+    candidate.pose, moved = pose, np.linalg.norm(frames[:, :3, 3][POINT_LINKS] - targets, axis=1)
+    own = np.hypot(camera.errors, moved)
+    carried = carried_errors(frames, errors, own)
+    return Estimate(pose, carried + (1 - chance) * (own - carried), camera.seen & (moved < 0.15))
 
 
 def load_kernels() -> None:

@@ -8,12 +8,13 @@ import numpy as np
 
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, about
-from humotion_ros.imu.calibration import ASSUMED, SECONDS, Calibration, Strap, held, yaw
+from humotion_ros.imu.calibration import ASSUMED, SECONDS, Calibration, Strap, held
 from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.imu.parts import PARTS, parts_above
 from humotion_ros.imu.samples import Sample
 from humotion_ros.imu.sensors import Sensor
 from humotion_ros.imu.synchroniser import Synchroniser
+from humotion_ros.imu.turns import yaw
 from humotion_ros.settings import Settings
 
 _HISTORY = max(SECONDS.values()) * 1e9
@@ -71,9 +72,11 @@ class Bridge:
             report = f"Heading set anew: {', '.join(straps)}."
         else:
             if step == "stand":
-                self._calibration, self._epochs = Calibration(window, self.sensors), epochs
+                self._calibration, self._epochs = Calibration(held(window), self.sensors), epochs
             elif self._calibration:
                 self._calibration.refine(step, window)
+            elif step == "walk":
+                self._calibration, self._epochs = Calibration.from_walking(window, self.sensors), epochs
             else:
                 raise InputError(f"{step} refines a calibration. Begin with stand.")
             oriented = [part for part, stream in self._streams.items() if stream.oriented]

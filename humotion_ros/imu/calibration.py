@@ -4,21 +4,22 @@
 
 While the wearer stands, every link is upright, which leaves one unknown for each sensor: the direction in its own
 world in which the wearer faces. A second pose shows it for each limb that it tilts, since the tilt's direction is
-known even if its size is not. Walking shows it for the legs, which swing about the wearer's left. Failing those,
+known even if its size is not. Walking shows it for the legs, which swing forward and back. Failing those,
 it follows from the way that the sensor is said to be mounted.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from humotion_ros.body.motion import nearest_rotations
 from humotion_ros.errors import InputError
-from humotion_ros.geometry import Array, about
+from humotion_ros.geometry import Array, about, unit
 from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.imu.parts import PARTS, usual_facing
 from humotion_ros.imu.sensors import DIRECTIONS, Sensor
+from humotion_ros.imu.turns import UP, azimuth, least_turn, yaw
 
 _ARMS = [part for part in PARTS if part.endswith(("arm", "hand"))]
 _TILTS = {
@@ -34,6 +35,8 @@ LEAST_ERROR = 0.06
 ASSUMED = 0.2
 """Radians by which a sensor is expected to face away from where it is said to."""
 _STILL = np.radians(5)
+_STRAIGHTEST_KNEE, _MEAN_LEG, _MEAN_FOREARM = np.radians([2, -3, 20])
+"""Of ordinary walking: the flexion that a knee is under for a twentieth of the time, and mean forward swings."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,6 @@ class _Facing:
     source: str
 
 
-def azimuth(vector: Array | Sequence[float]) -> float:
-    return float(np.arctan2(vector[1], vector[0]))
-
-
-def yaw(rotation: Array) -> float:
-    """The turn about z that is nearest to a rotation. No single tilt, however steep, changes it."""
-    return float(np.arctan2(rotation[1, 0] - rotation[0, 1], rotation[0, 0] + rotation[1, 1]))
-
-
 def held(observations: Sequence[ImuObservation]) -> dict[str, Array]:
     """The mean orientation of each sensor that was there throughout."""
     parts, turns = observations[0].parts, np.array([each.orientations for each in observations])
@@ -78,10 +72,9 @@ def _present(observations: Sequence[ImuObservation]) -> dict[str, int]:
 
 
 class Calibration:
-    """It begins with the wearer standing straight, the feet parallel and the palms to the thighs."""
-
-    def __init__(self, standing: Sequence[ImuObservation], sensors: Sequence[Sensor]) -> None:
-        self._standing = held(standing)
+    def __init__(self, standing: dict[str, Array], sensors: Sequence[Sensor]) -> None:
+        """The sensors' orientations while the wearer stands straight, the feet parallel and the palms to the thighs."""
+        self._standing, self._least_error = standing, LEAST_ERROR
         self._facings: dict[str, _Facing] = {}
         for sensor in sensors:
             if sensor.part in self._standing:
@@ -89,6 +82,37 @@ class Calibration:
                 pointing = self._standing[sensor.part][:, "xyz".index(axis)]
                 if np.hypot(*pointing[:2]) > 0.25:
                     self._offer(sensor.part, pointing, direction, ASSUMED, "assumed from the mounting")
+
+    @classmethod
+    def from_walking(cls, observations: Sequence[ImuObservation], sensors: Sequence[Sensor]) -> "Calibration":
+        """Where nobody stood still: the standing pose is worked out from what is usual in walking."""
+        turns = {
+            part: np.array([each.orientations[i] for each in observations])
+            for part, i in _present(observations).items()
+        }
+        self = cls({part: least_turn(unit(turn[:, 2].mean(0)), UP) for part, turn in turns.items()}, sensors)
+        self.refine("walk", observations)
+        mountings = {part: self._mounting(part, facing) for part, facing in self._facings.items()}
+        segments = {part: turns[part] @ mounting for part, mounting in mountings.items()}
+        swings = {part: np.arctan2(each[:, 2, 0], each[:, 2, 2]) for part, each in segments.items()}
+        shifts = {part: _MEAN_FOREARM * part.endswith(("forearm", "hand")) for part in segments}
+        for side in "lr":
+            thigh, shank, foot = (f"{side}_{name}" for name in ("thigh", "shank", "foot"))
+            if thigh in swings and shank in swings:
+                half = (_STRAIGHTEST_KNEE - np.percentile(swings[thigh] - swings[shank], 5)) / 2
+                shifts[thigh], shifts[shank] = _MEAN_LEG + half, _MEAN_LEG - half
+            if foot in swings:  # flat for most of the time that it bears weight
+                shifts[foot] = -np.median(swings[foot])
+        guide = segments[min(segments, key=PARTS.index)]
+        for part, facing in self._facings.items():
+            heading = yaw((guide @ segments[part].swapaxes(1, 2)).sum(0))
+            self._standing[part] = about(2, -heading) @ (mountings[part] @ about(1, -shifts[part])).T
+            self._facings[part] = replace(facing, azimuth=-heading)
+        self._least_error = 2 * LEAST_ERROR
+        return self
+
+    def _mounting(self, part: str, facing: _Facing) -> Array:
+        return (about(2, -facing.azimuth) @ self._standing[part]).T
 
     def refine(self, step: str, observations: Sequence[ImuObservation]) -> None:
         before = dict(self._facings)
@@ -99,23 +123,35 @@ class Calibration:
                 if part in _TILTS[step] and part in self._standing:
                     up = self._standing[part] @ orientation[2]
                     if (tilt := np.hypot(*up[:2])) > 0.3:
-                        self._offer(part, up, _TILTS[step][part], 0.055 / tilt, f"measured by {step}")
+                        self._offer(part, up, _TILTS[step][part], 0.05 / tilt, f"measured by {step}")
         if all(before.get(part) is facing for part, facing in self._facings.items()):
             raise InputError(f"No sensor moved as {step} asks, or more clearly than before. See docs/imus.md.")
 
     def _walk(self, observations: Sequence[ImuObservation]) -> None:
-        """A leg swings forward faster than it swings back, and a foot rolls as its shank does."""
-        rates, swings = np.array([each.rates for each in observations]), dict[str, Array]()
-        for part, index in sorted(_present(observations).items(), key=lambda item: PARTS.index(item[0])):
-            if part.endswith(("thigh", "shank", "foot")) and part in self._standing:
-                level = (rates[:, index] @ self._standing[part].T)[:, :2]
+        """The legs swing along a line, and forward is the way in which a shank swings faster.
+
+        Its foot swings with it, and its thigh an eighth of a second earlier.
+        """
+        tilts, there = np.array([each.tilts for each in observations]), _present(observations)
+        lead = round(0.125e9 * len(tilts) / (observations[-1].stamp - observations[0].stamp))
+        for side in "lr":
+            shank = None
+            for part, shift in ((f"{side}_shank", 0), (f"{side}_thigh", lead), (f"{side}_foot", 0)):
+                if part not in there or part not in self._standing:
+                    continue
+                level = (tilts[:, there[part]] @ self._standing[part].T)[:, :2]
+                level -= level.mean(0)
                 (across, along), axes = np.linalg.eigh(level.T @ level / len(level))
-                swing = level @ axes[:, 1]
-                shank = swings.get(f"{part[0]}_shank", 0 * swing)
-                sign = np.sign(swing @ shank if part.endswith("foot") else -(swing**3).sum())
-                if along > max(0.5, 3 * across) and sign:
-                    swings[part] = sign * swing
-                    self._offer(part, sign * axes[:, 1], "left", 0.1, "measured by walk")
+                swing, sign = level @ axes[:, 1], 0.0
+                if part.endswith("shank"):
+                    sign = np.sign((np.diff(swing) ** 3).sum())
+                elif shank is not None:
+                    sign = np.sign(np.roll(swing, shift) @ shank)
+                elif part in self._facings:  # the end that is nearer to what the mounting says
+                    sign = np.sign(np.cos(azimuth(axes[:, 1]) - self._facings[part].azimuth))
+                if sign and along > max(0.01, 3 * across):
+                    shank = sign * swing if part.endswith("shank") else shank
+                    self._offer(part, sign * axes[:, 1], "forward", 0.1, "measured by walk")
 
     def _offer(self, part: str, pointing: Array, direction: str, error: float, source: str) -> None:
         if part not in self._facings or error < self._facings[part].error:
@@ -125,8 +161,9 @@ class Calibration:
         """With a report. `oriented` are the sensors that give their own orientation; `heading` is the setting."""
         facings = dict(self._facings)
         known = {part: facing for part, facing in facings.items() if part in oriented}
-        if heading == "shared":  # limbs' mountings are not trusted while a better witness is there
-            known = {p: f for p, f in known.items() if f.error < ASSUMED or p == "pelvis"} or known
+        measured = {part: facing for part, facing in known.items() if facing.error < ASSUMED}
+        if heading == "shared" or len(measured) >= 4:  # mountings are not trusted while a better witness is there
+            known = measured or {part: known[part] for part in known.keys() & {"pelvis"}} or known
         north = np.angle(sum(np.exp(1j * facing.azimuth) / facing.error**2 for facing in known.values()))
         agree = len(known) >= 4 and all(np.cos(facing.azimuth - north) > np.cos(0.6) for facing in known.values())
         shared = set(oriented) & self._standing.keys() if known and {"auto": agree, "shared": True}.get(heading) else ()
@@ -134,9 +171,9 @@ class Calibration:
             if part not in facings or facings[part].error >= ASSUMED:
                 facings[part] = _Facing(float(north), 0.1, "taken from the shared north")
         straps, sources = {}, dict[str, list[str]]()
-        for part, standing in self._standing.items():
+        for part in self._standing:
             if facing := facings.get(part):
-                mounting, error = (about(2, -facing.azimuth) @ standing).T, max(0.7 * facing.error, LEAST_ERROR)
+                mounting, error = self._mounting(part, facing), max(0.7 * facing.error, self._least_error)
                 straps[part] = Strap(mounting, -facing.azimuth, error, None if part in shared else epochs[part])
             sources.setdefault(facing.source if facing else "unknown, so not in use", []).append(part)
         report = " ".join(f"Heading {source}: {', '.join(parts)}." for source, parts in sources.items())
