@@ -27,16 +27,21 @@ from humotion_ros.simulation.demo_scene import DemoScene  # noqa: E402
 _ROUNDS, _FRAMES = 8, 25
 
 
-def _frames(size: tuple[int, int], people: int) -> list[DepthFrame]:
-    """An empty room, then people who move as in the demo."""
-    scene = DemoScene(*size)
+def moving_people(size: tuple[int, int], people: int, count: int) -> list[DepthFrame]:
+    """They move as in the demo."""
+    scene, frames = DemoScene(*size), []
     places = [(3.0, 0.0)] if people == 1 else [(3.9 + 0.5 * (i % 2), 0.72 * i - 1.8) for i in range(people)]
-    frames = [scene.frame_of([], i * 33_333_333) for i in range(6)]
-    for i in range(6, 6 + (_ROUNDS + 1) * _FRAMES):
+    for i in range(6, 6 + count):
         angles = scene.pose_at(5.5 + i / 30).angles
         poses = [scene.person.on_floor(angles, x, y, about(2, np.pi)) for x, y in places]
         frames.append(scene.frame_of(poses, i * 33_333_333))
     return frames
+
+
+def _frames(size: tuple[int, int], people: int) -> list[DepthFrame]:
+    """An empty room first."""
+    scene = DemoScene(*size)
+    return [scene.frame_of([], i * 33_333_333) for i in range(6)] + moving_people(size, people, (_ROUNDS + 1) * _FRAMES)
 
 
 def _timed(work: Callable[[], object]) -> float:

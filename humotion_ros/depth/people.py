@@ -16,6 +16,8 @@ from humotion_ros.timing import jumped, seconds_between
 
 _SURVEY_SECONDS = 0.5
 """How often the floor is looked for."""
+_MOST_EVIDENCE = 40.0
+"""Log odds times seconds. A camera that has long been the right way up is not turned over by a few odd images."""
 
 
 class PeopleFinder:
@@ -25,7 +27,7 @@ class PeopleFinder:
         self._tracks = Tracks()
         self._last: View | None = None
         self._floor: Floor | None = None
-        self._edge_up, self._since_survey, self._upright = IMAGE_UP, np.inf, -1.0
+        self._edge_up, self._since_survey, self._upright = IMAGE_UP, np.inf, -0.01
 
     def reset(self) -> None:
         """Forget the people. The background stays: it mends itself."""
@@ -53,6 +55,7 @@ class PeopleFinder:
             if known is None and self._upright < 0 and not self.settings.geodesic:
                 edge, margin = likeliest_up(frame)
                 self._edge_up = edge if margin > 2 else IMAGE_UP
+                self._upright = 0.0
             guess, slack = (self._edge_up, 62) if known is None else (known, 12)
             self._floor = find_floor(frame.depth, frame.camera, guess, slack)
         if known is not None:
@@ -72,7 +75,7 @@ class PeopleFinder:
     def _detect(self, frame: DepthFrame, up: Array, seconds: float) -> list[Crop]:
         """Someone whom the detector misses for a moment still gets a crop: the pose network may see them."""
         found, upright = detect(frame, up, self.settings.max_range)
-        self._upright += (upright - self._upright) * min(seconds / _SURVEY_SECONDS, 1)
+        self._upright = min(max(self._upright + upright * seconds, -1.0), _MOST_EVIDENCE)
         crops = []
         for track in self._follow(frame, [one.centre for one in found], [one.score for one in found], seconds):
             centre = transform(inverse(frame.placement.from_camera), track.centre)

@@ -189,6 +189,3 @@ def camera_of(info: Any, width: int, height: int, rectified: bool = False) -> Ca
         )
     fisheye = model == "equidistant"
     return replace(camera, distortion=tuple(d[: 4 if fisheye else None].tolist()), fisheye=fisheye) if model else camera
-
-
-_strided = strided

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from humotion_ros.errors import InputError
 from humotion_ros.formats.bags import TF_TYPES, Bag
@@ -60,13 +61,13 @@ def _only(candidates: list[str], role: str) -> str:
     return candidates[0] if candidates else ""
 
 
+def is_depth(topic: str, image: Any) -> bool:
+    encoding = getattr(image, "encoding", None) or getattr(image, "format", "").partition(";")[0]
+    return encoding in DEPTH_ENCODINGS and ("depth" in topic.lower() or not _INTENSITY_NAME.search(topic))
+
+
 def depth_candidates(bag: Bag) -> list[str]:
-    found = []
-    for topic in _of_type(bag, IMAGE, COMPRESSED):
-        first = bag.first(topic)
-        encoding = getattr(first, "encoding", None) or getattr(first, "format", "").partition(";")[0]
-        if encoding in DEPTH_ENCODINGS and ("depth" in topic.lower() or not _INTENSITY_NAME.search(topic)):
-            found.append(topic)
+    found = [topic for topic in _of_type(bag, IMAGE, COMPRESSED) if is_depth(topic, bag.first(topic))]
     found = [topic for topic in found if topic.rpartition("/")[0] not in found]  # the compressed twin of another
     return found or [topic for topic in _of_type(bag, CLOUD) if getattr(bag.first(topic), "height", 0) > 1]
 

@@ -49,15 +49,18 @@ def _read_settings(path: Path) -> dict[str, Any]:
         ) from None
 
 
+def camera_presets() -> dict[str, dict[str, Any]]:
+    return {file.stem: _read_settings(file) for file in sorted((share_folder() / "config" / "cameras").glob("*.yaml"))}
+
+
 def _layered(given: Mapping[str, str]) -> dict[str, Any]:
     """The shipped file, then the preset, then the user's file, then the arguments."""
-    config = share_folder() / "config"
-    values = _read_settings(config / "tracking.yaml")
+    values = _read_settings(share_folder() / "config" / "tracking.yaml")
     if preset := given.get("camera"):
-        presets = {file.stem: file for file in sorted((config / "cameras").glob("*.yaml"))}
+        presets = camera_presets()
         if preset not in presets:
             raise InputError(f"camera is {preset!r}. Choose from {', '.join(presets)}.")
-        values |= _read_settings(presets[preset])
+        values |= presets[preset]
     if "config" in given:  # a copy of the shipped file must not undo the preset with its empty topics
         values |= {
             name: value for name, value in _read_settings(Path(given["config"]).expanduser()).items() if value != ""

@@ -16,6 +16,7 @@ from humotion_ros.errors import InputError
 from humotion_ros.formats.assembler import FrameAssembler
 from humotion_ros.nodes import messages, tf_input, topics, warm_up
 from humotion_ros.nodes.base import BaseNode
+from humotion_ros.nodes.crops import compressed_message
 from humotion_ros.nodes.follower import Follower
 
 
@@ -33,6 +34,7 @@ class DepthCamera(BaseNode):
         self._latest: People | None = None
         self._paused, self._blank = False, False
         self._people = self.create_publisher(msg.People, topics.PEOPLE, topics.NEWEST)
+        self._compressed = self.create_publisher(msg.CompressedPeople, topics.COMPRESSED_PEOPLE, topics.NEWEST)
         self._shapes = self.create_publisher(msg.ShapeDescriptors, topics.DESCRIPTORS, 10)
         self._cloud = self.create_publisher(PointCloud2, topics.FOREGROUND, topics.NEWEST)
         depth_topic, info_topic = self.settings.live_topics
@@ -63,7 +65,7 @@ class DepthCamera(BaseNode):
         self._paused, self._assembler.depth = True, None
         self._finder.reset()
         if self._latest:
-            self._people.publish(messages.people_message(People(self._latest.view, [])))
+            self._publish(People(self._latest.view, []))
 
     def _resume(self) -> None:
         self._paused = False
@@ -91,7 +93,7 @@ class DepthCamera(BaseNode):
     def _process(self) -> None:
         frame = self._assembler.take()
         self._latest = people = self._finder.step(frame)
-        self._people.publish(messages.people_message(people))
+        self._publish(people)
         self.processed(frame.stamp)
         self._blank = not frame.depth[::8, ::8].any()
         stamped = messages.header(frame.stamp, frame.frame_id)
@@ -103,6 +105,11 @@ class DepthCamera(BaseNode):
         if self._cloud.get_subscription_count():
             points = [crop.camera.points(crop.depth, crop.mask) for crop in people.crops]
             self._cloud.publish(messages.cloud_message(np.vstack([np.empty((0, 3)), *points]), stamped))
+
+    def _publish(self, people: People) -> None:
+        for publisher, build in ((self._people, messages.people_message), (self._compressed, compressed_message)):
+            if publisher.get_subscription_count():
+                publisher.publish(build(people))
 
     def check(self) -> str:
         if self._paused:

@@ -18,6 +18,17 @@ def type_name(kind: Any) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
+def matching_qos(publishers: Sequence[Any], queue: int) -> QoSProfile:
+    """The most that all of them offer."""
+    reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers)
+    latched = all(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in publishers)
+    return QoSProfile(
+        depth=queue,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )
+
+
 class Follower:
     def __init__(
         self,
@@ -37,7 +48,7 @@ class Follower:
         except (InvalidTopicNameException, RuntimeError):
             raise InputError(f"{topic!r} is no topic name. Use letters, digits, _ and /.") from None
         self.type = ""
-        self._offer: tuple[str, bool, bool] | None = None
+        self._offer: tuple[str, Any, Any] | None = None
         self._subscription: Any = None
         self._timer = node.every(0.25, self._follow)
 
@@ -61,17 +72,9 @@ class Follower:
         publishers = [p for p in self._node.get_publishers_info_by_topic(self.topic) if p.topic_type in self._kinds]
         if not publishers:
             return
-        reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers)
-        latched = all(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in publishers)
-        if (offer := (min(p.topic_type for p in publishers), reliable, latched)) != self._offer:
+        qos, kind = matching_qos(publishers, self._queue), min(p.topic_type for p in publishers)
+        if (offer := (kind, qos.reliability, qos.durability)) != self._offer:
             if self._subscription:
                 self._node.destroy_subscription(self._subscription)
-            qos = QoSProfile(
-                depth=self._queue,
-                reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
-                durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
-            )
-            self._offer, self.type = offer, offer[0]
-            self._subscription = self._node.subscribe(
-                self._kinds[self.type], self.topic, self._callback, qos, self._raw
-            )
+            self._offer, self.type = offer, kind
+            self._subscription = self._node.subscribe(self._kinds[kind], self.topic, self._callback, qos, self._raw)

@@ -66,6 +66,7 @@ def build(arguments: Mapping[str, str]) -> Graph:
     if chosen := own.get("nodes", "").replace(",", " ").split():
         for name in set(chosen) - {*names, *ends}:
             raise InputError(f"nodes names {name!r}, but this graph has only {', '.join([*names, *ends])}.")
+        settings = replace(settings, remote_camera=settings.remote_camera or "depth_camera" not in chosen)
         names, ends = ([name for name in group if name in chosen] for group in (names, ends))
     shared = {"use_sim_time": flag("use_sim_time", bool(bag))}
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import humotion_ros.msg as msg
-from humotion_ros.data import View
+from humotion_ros.data import People, View
 from humotion_ros.depth.descriptor import Descriptors
 from humotion_ros.findings import Moment
 from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.nodes import messages, topics
 from humotion_ros.nodes.base import BaseNode
+from humotion_ros.nodes.crops import follow_people
 from humotion_ros.nodes.follower import Follower
 from humotion_ros.timing import recent
 
@@ -42,7 +43,7 @@ class MomentSource:
                 self._node, OBSERVATIONS, [msg.ImuObservation], lambda m: self._on_imus(observation_of(m)), queue=50
             )
         if sensor == "descriptor":
-            return Follower(self._node, topics.PEOPLE, [msg.People], self._on_people)
+            return follow_people(self._node, self._on_people)
         return Follower(self._node, topics.PLACED_SKELETONS, [msg.PlacedSkeletons], self._on_skeletons, queue=5)
 
     def _on_imus(self, imus: ImuObservation) -> None:
@@ -50,8 +51,7 @@ class MomentSource:
         if len(self._followers) == 1:
             self._give(Moment(View.level(imus.stamp, self._node.settings.base_frame)))
 
-    def _on_people(self, message: Any) -> None:
-        people = messages.people_of(message)
+    def _on_people(self, people: People) -> None:
         self._described = Moment(people.view).described(people, self._descriptors.step(people))
         if "skeleton" not in self._followers:
             self._give(self._described)

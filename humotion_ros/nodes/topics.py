@@ -3,6 +3,7 @@
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 PEOPLE = "humotion/people"
+COMPRESSED_PEOPLE = "humotion/people/compressed"
 DESCRIPTORS = "humotion/shape_descriptors"
 FOREGROUND = "humotion/foreground"
 LANDMARKS = "humotion/landmarks"

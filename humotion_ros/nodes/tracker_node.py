@@ -1,11 +1,12 @@
 """Crops in, landmarks out: the node around either tracker."""
 
 import humotion_ros.msg as msg
+from humotion_ros.data import People
 from humotion_ros.depth.geodesic import GeodesicTracker
 from humotion_ros.depth.network import NetworkTracker
 from humotion_ros.nodes import messages, topics, warm_up
 from humotion_ros.nodes.base import BaseNode
-from humotion_ros.nodes.follower import Follower
+from humotion_ros.nodes.crops import follow_people
 
 
 class TrackerNode(BaseNode):
@@ -16,11 +17,11 @@ class TrackerNode(BaseNode):
             messages.sightings_message(rehearsal.step(people))
         self._stage, self._count = stage(self.settings), 0
         self._landmarks = self.create_publisher(msg.Sightings, topics.LANDMARKS, topics.NEWEST)
-        self._people = Follower(self, topics.PEOPLE, [msg.People], self._on_people)
+        self._people = follow_people(self, self._on_people)
 
-    def _on_people(self, message: msg.People) -> None:
+    def _on_people(self, people: People) -> None:
         self.received()
-        sightings = self._stage.step(messages.people_of(message))
+        sightings = self._stage.step(people)
         self._landmarks.publish(messages.sightings_message(sightings))
         self._count = len(sightings.people)
         self.processed(sightings.view.stamp)

@@ -66,6 +66,11 @@ class DepthSettings:
     background_seconds: float = setting(
         20.0, _CAMERA, "How long a thing that is no person stays foreground after it is put down.", within=(1.0, 3600.0)
     )
+    remote_camera: bool = setting(
+        False,
+        f"{_NETWORK} {_GEODESIC} activity_tracker manifold_tracker regression_tracker",
+        "Take people's crops compressed. It is set for you when nodes leaves out depth_camera.",
+    )
     edge_length: float = setting(
         0.085, _GEODESIC, "Metres beyond which neighbouring pixels are on different surfaces.", within=(0.04, 0.3)
     )

@@ -1,0 +1,98 @@
+"""The live graph's latency, cost, start-up and recovery, with a driver in another process.
+
+python -m benchmarks.live            small and large inputs
+python -m benchmarks.live --faults   kill each node in turn, and flood the graph
+python -m benchmarks.live --soak 30  minutes of people coming and going
+"""
+
+import argparse
+import time
+
+import numpy as np
+
+from benchmarks.rig import Driver, cpu_seconds, launched, megabytes
+from benchmarks.speed import moving_people
+from humotion_ros.nodes.runner import keep_to_this_machine
+from humotion_ros.simulation.demo_scene import DemoScene
+
+_CASES = (
+    ((640, 480), 1, ()),
+    ((640, 480), 1, ("composed:=true",)),
+    ((204, 204), 1, ()),
+    ((1280, 720), 1, ()),
+    ((640, 480), 6, ()),
+)
+
+
+def show(name: str, figures: dict[str, float]) -> None:
+    print(f"{name}: " + ", ".join(f"{value:.1f} {key}" for key, value in figures.items()), flush=True)
+
+
+def costs(driver: Driver, seconds: float, cases: int = len(_CASES)) -> None:
+    for size, people, arguments in _CASES[:cases]:
+        frames = moving_people(size, people, 90)
+        with launched(*arguments) as runner:
+            figures = {"s to the first skeleton": driver.until_answered(frames)}
+            driver.play(frames, 1)
+            before = cpu_seconds(runner)
+            figures |= driver.latencies(frames, seconds)
+            figures |= {"% of a core": 100 * (cpu_seconds(runner) - before) / seconds, "MB": megabytes(runner)}
+            driver.spin(time.monotonic() + 2)
+            before = cpu_seconds(runner)
+            driver.spin(time.monotonic() + 5)
+            figures["% idle"] = 100 * (cpu_seconds(runner) - before) / 5
+        show(" ".join([f"{size[0]}x{size[1]}, {people} in view", *arguments]), figures)
+
+
+def faults(driver: Driver) -> None:
+    frames = moving_people((640, 480), 1, 90)
+    with launched() as runner:
+        driver.until_answered(frames)
+        for node in runner.children():
+            driver.play(frames, 3)
+            name = node.cmdline()[3]
+            node.kill()
+            show(f"{name} killed", {"s to resume": driver.until_answered(frames)})
+        show("flooded at 300 Hz", driver.latencies(frames, 5, 300))
+        show("afterwards", driver.latencies(frames, 5))
+
+
+def soak(driver: Driver, minutes: float) -> None:
+    """The demo's person walks in, acts and leaves, and stays away for long enough to come back as someone new."""
+    scene = DemoScene()
+    frames = [scene.frame_at(i / 15) for i in range(int(15 * scene.SECONDS))]
+    frames = [frames[0]] * 45 + frames + [frames[0]] * 45
+    with launched() as runner:
+        driver.until_answered(frames)
+        for part in range(1, 7):
+            driver.answers.clear()
+            answered = driver.latencies(frames, 10 * minutes)
+            nodes = runner.children()
+            topics = [topic for topic, _ in driver.node.get_topic_names_and_types()]
+            figures = {
+                "MB": megabytes(runner),
+                "threads": np.sum([node.num_threads() for node in nodes]),
+                "open files": np.sum([node.num_fds() for node in nodes]),
+                "publishers": np.sum([driver.node.count_publishers(topic) for topic in topics]),
+            }
+            show(f"{part * minutes / 6:.0f} min", {**figures, "median ms": answered["median ms"]})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--faults", action="store_true")
+    parser.add_argument("--soak", type=float, metavar="MINUTES")
+    parser.add_argument("--seconds", type=float, default=20, help="for each case")
+    parser.add_argument("--cases", type=int, default=len(_CASES), help="run only the first so many")
+    options = parser.parse_args()
+    keep_to_this_machine()
+    if options.soak:
+        soak(Driver(), options.soak)
+    elif options.faults:
+        faults(Driver())
+    else:
+        costs(Driver(), options.seconds, options.cases)
+
+
+if __name__ == "__main__":
+    main()
