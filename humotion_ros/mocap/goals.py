@@ -157,7 +157,7 @@ def _targets(joints: Array, turns: Array, offsets: Array) -> tuple[Array, Array,
         for i in range(9):
             rotations[k, i // 3, i % 3] = turns[_TURNED[k], i // 3, i % 3]
             total += rotations[k, i // 3, i % 3]
-    return places, rotations, not np.isnan(total)
+    return places, rotations, not np.isnan(total)  # isfinite can be optimised away
 
 
 @kernel

@@ -81,7 +81,7 @@ class TopicInput:
         self._frames: dict[int, str] = {}
         self._followers = {
             part: Follower(
-                node, topic, [PoseStamped, TransformStamped], partial(self._add, TARGETS.index(part)), queue=10
+                node, topic, [PoseStamped, TransformStamped], partial(self._add, TARGETS.index(part)), queue=30
             )
             for part, topic in topics.items()
         }
