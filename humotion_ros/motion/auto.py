@@ -11,7 +11,7 @@ from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.motion.auto_model import SIGNS, Poses, Verdicts, experts_of
-from humotion_ros.motion.evidence import Evidence, discounted, softmax
+from humotion_ros.motion.evidence import Evidence, blend_for, softmax
 from humotion_ros.motion.pose_vectors import pose_of
 from humotion_ros.motion.pulling import Puller
 from humotion_ros.motion.signals import ImuSignal, Ticker
@@ -68,7 +68,7 @@ class AutoTracker:
         for tick in person.ticker.feed(stamp, reading):
             person.evidence.tick(tick)
         evidence, verdicts = person.evidence, self._verdicts
-        scores = verdicts.blend @ discounted(evidence.votes, evidence.misfit - verdicts.usual_misfit)
+        scores = blend_for(verdicts.blend, evidence.lasting_misfit - verdicts.usual_misfit - 0.25) @ evidence.votes
         probabilities = dict(zip(self._labels, softmax(scores).tolist(), strict=True))
         best, excess = self._labels[scores.argmax()], float((evidence.novelties - verdicts.limits).max())
         sure = excess <= 0 and probabilities[best] >= self._settings.activity_threshold

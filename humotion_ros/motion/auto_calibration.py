@@ -12,31 +12,39 @@ from humotion_ros.geometry import Array
 from humotion_ros.motion import pulling
 from humotion_ros.motion.auto import AutoTracker
 from humotion_ros.motion.auto_model import experts_of
-from humotion_ros.motion.evidence import Evidence, discounted, softmax
+from humotion_ros.motion.evidence import Evidence, softmax
 from humotion_ros.motion.lessons import Take
 from humotion_ros.motion.pose_vectors import points_of, vectors_of
 from humotion_ros.motion.runs import EASING, Run
 from humotion_ros.motion.signals import ImuSignal, Signal, SkeletonSignal
 from humotion_ros.motion.trust import logistic
 
-_USUAL_BLEND = np.array([0.3, 0.3, 2.0, 2.0, 2.0])
-_USUAL_LIMITS = {ImuSignal: np.array([-4.5, -3.3, -2.9]), SkeletonSignal: np.array([-3.6, -2.5, -2.2])}
+_USUAL_BLEND = np.array([0.3, 0.3, 2.0, 2.0, 2.0, 2.0])
+_USUAL_LIMITS = {ImuSignal: np.array([-4.5, -3.3, -2.9]), SkeletonSignal: np.array([-3.6, -2.7, -2.3])}
 USUAL_TRUST = np.tile([[1.5], [-1.0], [-1.0], [-1.0]], len(POINTS))
 """These stand where nothing can be held out."""
-_FALSE_ALARMS = 0.01
+_STRANGERS = np.array([0, 0.4, 0.4])
+"""A camera will watch others than the teacher. CMU's subject 13 is this much further from 14 than 14 itself is."""
+_FALSE_ALARMS = 0.015
 """Of each of the two tests."""
 _MOST_TICKS, _MOST_MOMENTS = 24_000, 1500
-_CHAIN = 3
+_CHAIN = 4
 """Held-out takes are played this many in a row, so that both a fresh start and a change of activity are tried."""
 
 
 def calibrate(
-    models: Mapping[int, Model], runs: Sequence[Run], signal: Signal, links: Sequence[int], rng: np.random.Generator
+    models: Mapping[int, Model],
+    runs: Sequence[Run],
+    signal: Signal,
+    people: bool,
+    links: Sequence[int],
+    rng: np.random.Generator,
 ) -> dict[str, Array]:
-    """`models` lack the fold that they are filed under. `links` is empty if no pose is learned."""
+    """`models` lack the fold that they are filed under. `links` is empty if no pose is learned.
+
+    `people` is whether each fold holds other people than the rest.
+    """
     held_out = [runs[i] for i in rng.permutation(len(runs)) if runs[i].fold in models]
-    if isinstance(signal, SkeletonSignal):  # whoever taught it, it will watch other people
-        held_out = [replace(run, readings=signal.varied(run.readings, rng)) for run in held_out]
     votes, signs, truths, weights = [], [], [], []
     misses = [np.zeros((0, pulling.width(len(links))))]
     for fold, model in tqdm(models.items(), "Calibrating", leave=False, unit=" folds", disable=None):
@@ -54,9 +62,10 @@ def calibrate(
     settled = {"blend": _USUAL_BLEND, "limits": _USUAL_LIMITS[type(signal)]}
     if votes:
         misfits = np.array(signs)[:, 0]
-        counted = discounted(np.array(votes), misfits - np.median(misfits))
-        settled["blend"] = _blend(counted, np.array(truths), np.array(weights), len(held_out))
+        settled["blend"] = _blend(np.array(votes), np.array(truths), np.array(weights), len(held_out))
         settled["limits"] = np.append(np.median(misfits), np.quantile(signs, 1 - _FALSE_ALARMS, axis=0))
+    if isinstance(signal, SkeletonSignal) and not people:
+        settled["limits"] = settled["limits"] + _STRANGERS
     if links:
         settled["spread"] = pulling.spread_of(np.vstack(misses), links)
     return settled
@@ -67,7 +76,7 @@ def _played(model: Model, runs: Sequence[Run], most: int) -> Iterator[tuple[Run,
     for first in range(0, len(runs), _CHAIN):
         evidence, before = Evidence(experts), None
         for run in runs[first : first + _CHAIN]:
-            for reading in before.leading_into(run.readings)[-EASING:] if before else ():
+            for reading in before.leading_into(run.readings, experts.signal)[-EASING:] if before else ():
                 evidence.tick(reading)
             before = run.cut(0, most)
             for tick, reading in enumerate(before.readings):
@@ -99,7 +108,7 @@ def _blend(votes: Array, truths: Array, weights: Array, takes: int) -> Array:
     """The weights that make the truth likeliest. A few hopeless moments cannot sway them, nor can a few takes."""
     from scipy.optimize import minimize
 
-    rows, weights, stiffness = np.arange(len(votes)), weights / weights.sum(), 0.5 / takes
+    rows, weights, stiffness = np.arange(len(votes)), weights / weights.sum(), 0.05 / takes
 
     def loss(blend: Array) -> tuple[float, Array]:
         chances = softmax(blend @ votes)

@@ -10,7 +10,7 @@ from humotion_ros.motion import stretches, windows
 from humotion_ros.motion.runs import Run
 from humotion_ros.motion.signals import Signal, channels_of
 
-_VARIED_TICKS, _MOST_VARIATIONS = 180_000, 8
+_VARIED_TICKS, _MOST_VARIATIONS = 180_000, 16
 _WINDOWS, _STRETCHES = 24_000, 4000
 """The most examples of each kind."""
 
@@ -28,11 +28,13 @@ class ClassifierTrainer:
         recent, summaries = [], []
         for run in tqdm(runs, "Learning", leave=False, unit=" runs", disable=None):
             means, wholes = [], []
-            for varied in self._variations(run):
+            for varied, lead in self._variations(run):
                 outputs, units = self._features(varied[:: stretches.STRIDE])
-                ticks, at = stretches.STRIDE * np.arange(len(units)), self._some(len(units), max(looks / _WINDOWS, 2))
-                means.append(windows.running_means(units, ticks, ticks[at], windows.KEPT))
-                wholes.append(stretches.summaries(outputs, units, self._some(len(units), max(looks / _STRETCHES, 8))))
+                ticks, own = stretches.STRIDE * np.arange(len(units)), slice(lead // stretches.STRIDE, None)
+                at = ticks[own][self._some(len(ticks[own]), max(looks / _WINDOWS, 1))]
+                means.append(windows.running_means(units, ticks, at, windows.KEPT))
+                at = self._some(len(ticks[own]), max(looks / _STRETCHES, 8))
+                wholes.append(stretches.summaries(outputs[own], units[own], at))
             recent.append(np.vstack(means))
             summaries.append(np.vstack(wholes))
         taught, folds, weights = self._about(recent)
@@ -65,11 +67,14 @@ class ClassifierTrainer:
         taught, folds = np.repeat([(run.label, run.fold) for run in self._runs], list(map(len, examples)), axis=0).T
         return taught, folds, 1 / np.bincount(taught)[taught]
 
-    def _variations(self, run: Run) -> Iterator[Array]:
-        """The run as it was; then at other speeds and in other styles, half the time straight after another run."""
-        yield self._windows(run.readings)
+    def _variations(self, run: Run) -> Iterator[tuple[Array, int]]:
+        """The run as it was; then at other speeds and in other styles, mostly led into from another run.
+
+        Each comes with the ticks that lead into it.
+        """
+        yield self._windows(run.readings), 0
         for _ in range(self._count - 1):
             rng, before = self._rng, self._runs[self._rng.integers(len(self._runs))]
             readings = self._signal.varied(run.at_speed(np.exp(rng.normal(0, 0.12))), rng)
-            lead = before.leading_into(readings) if rng.random() < 0.5 else readings[:0]
-            yield self._windows(np.concatenate([lead, readings]))[len(lead) :]
+            lead = before.leading_into(readings, self._signal) if rng.random() < 0.75 else readings[:0]
+            yield self._windows(np.concatenate([lead, readings])), len(lead)

@@ -55,7 +55,8 @@ def experts_of(model: Model) -> Experts:
         stored(model, "stretch_kernel", labels, len(places)),
     )
     matcher = Matcher(Library(keys, taught, starts, stride))
-    return Experts(signal, matcher, features, stored(model, "recent", UNITS + 1, labels), stretch)
+    recent = stored(model, "recent", UNITS + 1, labels)
+    return Experts(signal, matcher, features, recent, stretch, float(stored(model, "patience")))
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from humotion_ros.motion.lessons import FEWEST_MOMENTS, Report, Take, warn
 from humotion_ros.motion.matching import MOST_STRIDE, Library, keys_of
 from humotion_ros.motion.runs import Run, excerpts
 from humotion_ros.motion.signals import RATE, ImuSignal, Signal, SkeletonSignal, Ticker, channels_of
-from humotion_ros.motion.validation import folds_of
+from humotion_ros.motion.validation import by_person, folds_of
 from humotion_ros.timing import jumped
 
 MOST_LABELS = 200
@@ -36,7 +36,9 @@ def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model
     signal = ImuSignal(parts) if parts else SkeletonSignal()
     runs = _runs(takes, labels, signal)
     rng, sensors = np.random.default_rng(0), ("imu" if parts else "skeleton",)
-    blank = Model("activities", "auto", sensors, labels, parts, {"version": VERSION})
+    # Whoever records long takes expects the activity to change seldom.
+    patience = float(np.clip(np.median([len(run) for run in runs]) / RATE / 2, 1, 6))
+    blank = Model("activities", "auto", sensors, labels, parts, {"version": VERSION, "patience": patience})
     if len(labels) == 1:
         report(f"With one activity, the model can only tell {labels[0]} from everything else.")
     report("Learning what tells the activities apart.")
@@ -57,7 +59,7 @@ def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model
     partial = {fold: without(fold) for fold in sorted({run.fold for run in runs} - {-1})}
     if partial:
         report("Trying it on takes that were held out.")
-    settled = calibrate(partial, runs, signal, links, rng)
+    settled = calibrate(partial, runs, signal, by_person(takes), links, rng)
     partial = {fold: replace(model, arrays={**model.arrays, **settled}) for fold, model in partial.items()}
     if posed:
         tried = [(take, partial[fold]) for take, fold in zip(takes, folds_of(takes), strict=True) if fold in partial]

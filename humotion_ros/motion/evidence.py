@@ -11,14 +11,13 @@ from humotion_ros.motion.matching import LAG, Matcher, keys_from
 from humotion_ros.motion.signals import RATE, Signal
 from humotion_ros.motion.windows import HISTORY, KEPT, Features
 
-VOTERS = ("quick match", "patient match", "last second", "stretch, linear", "stretch, kernel")
-_IS_MATCH = np.array(["match" in voter for voter in VOTERS])
+VOTERS = ("quick match", "patient match", "window", "windows, smoothed", "stretch, linear", "stretch, kernel")
+STRANGERS = np.array([0.1, 0.25, 0.0, 2.0, 2.5, 2.5])
 _MOST_MATCHES = 64
-_NOVELTY_SECONDS = 0.25
+_NOVELTY_SECONDS, _LASTING_SECONDS = 0.25, 10.0
 _VERDICT_TICKS = 6
 """A stretch changes slowly, and classifying it costs the most."""
-_SLACK, _CHANGE = 0.3, 1.5
-"""Page's test: the activity has changed once another's lead, less the first, has summed to the second."""
+_SLACK = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,8 @@ class Experts:
     features: Features
     recent: Array
     stretch: stretches.Classifiers
+    patience: float
+    """Page's test: the activity has changed once another's lead in score, less `_SLACK`, has summed to this."""
 
 
 def softmax(scores: Array) -> Array:
@@ -35,9 +36,9 @@ def softmax(scores: Array) -> Array:
     return odds / odds.sum(-1, keepdims=True)
 
 
-def discounted(votes: Array, excess: Array | float) -> Array:
-    """Matches count for less as the misfit exceeds the usual: with someone new, the nearest take may mislead."""
-    return votes * np.exp(-np.multiply.outer(np.maximum(excess, 0), _IS_MATCH))[..., None]
+def blend_for(blend: Array, excess: Array | float) -> Array:
+    """The held-out takes' `blend` gives way to one for strangers as the lasting misfit exceeds that of those takes."""
+    return STRANGERS + np.multiply.outer(np.exp(-2 * np.maximum(excess, 0)), blend - STRANGERS)
 
 
 class Evidence:
@@ -49,7 +50,7 @@ class Evidence:
         """The matches' log-probability of each label, and the classifiers' scores."""
         self.misfit = 0.0
         """The logarithm of how far the movement has lately been from the nearest taught one."""
-        self._vigour = 0.0
+        self.lasting_misfit = self._vigour = 0.0
         self._begin_stretch()
 
     @property
@@ -58,7 +59,7 @@ class Evidence:
 
         The second finds most. The first finds what is vigorous and like a taught activity in only some limbs.
         """
-        return self.misfit, float(self.misfit - 0.25 * self._vigour - 1.5 * min(self.votes[2].max(), 1))
+        return self.misfit, float(self.misfit - 0.25 * self._vigour - 1.5 * min(self.votes[3].max(), 1))
 
     def _begin_stretch(self) -> None:
         self._summary, self._age = stretches.Summary(len(self._experts.features.centre)), 0
@@ -73,20 +74,22 @@ class Evidence:
         self._beliefs, distance = experts.matcher.step(self._beliefs, key)
         gain, spreads = max(1 / self._ticks, 1 / (_NOVELTY_SECONDS * RATE)), self._history[-12:].var(0)
         self.misfit += (math.log(distance) - self.misfit) * gain
+        self.lasting_misfit += (self.misfit - self.lasting_misfit) * max(1 / self._ticks, 1 / (_LASTING_SECONDS * RATE))
         self._vigour += (math.log(np.fmax(spreads, 0).mean() + 0.002) - self._vigour) * gain
         self.votes[:2] = np.log(experts.matcher.by_label(self._beliefs) + 1e-3)
 
         (outputs,), (units,) = experts.features(self._history.T[None])
         scores = units @ experts.recent[:-1] + experts.recent[-1]
-        self.votes[2] += (scores - self.votes[2]) * max(1 / self._ticks, 1 - KEPT)
+        self.votes[2] = scores
+        self.votes[3] += (scores - self.votes[3]) * max(1 / self._ticks, 1 - KEPT)
         self._totals = 0.995 * self._totals + scores
         self._leads = np.maximum(self._leads + scores - (scores[self._totals.argmax()] + _SLACK), 0)
-        if self._leads.max() > _CHANGE:
+        if self._leads.max() > experts.patience:
             self._begin_stretch()
         if self._age % stretches.STRIDE == 0:
             self._summary.add(outputs, units)
         if self._age % _VERDICT_TICKS == 0:
-            self.votes[3:] = experts.stretch.scores(self._summary.values())
+            self.votes[4:] = experts.stretch.scores(self._summary.values())
         self._age += 1
 
     def matches(self, posed: Array) -> tuple[Array, Array, float]:

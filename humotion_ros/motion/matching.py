@@ -20,7 +20,7 @@ LAG = 4
 _ADVANCES = {1: (0.25, 0.5, 0.25), 2: (0.55, 0.4, 0.05), 3: (0.68, 0.3, 0.02)}
 """By the ticks between states: the chances of moving on by 0, 1 and 2 states."""
 MOST_STRIDE = max(_ADVANCES)
-_LEAPS = np.array([[2e-3], [1e-5]], np.float32)
+_LEAPS = np.array([[0.01], [1e-5]], np.float32)
 _NOISE = 0.002
 """A mean squared difference that means nothing."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.geometry import Array
 from humotion_ros.motion import pulling
+from humotion_ros.motion.signals import Signal
 
 EASING = 15
 _EASE = (1 - np.cos(np.linspace(0, np.pi, EASING + 2)[1:-1])) / 2
@@ -39,10 +40,10 @@ class Run:
         earlier, later = self.readings[before.astype(int)], self.readings[before.astype(int) + 1]
         return earlier + ((later - earlier).T * share).T
 
-    def leading_into(self, readings: Array) -> Array:
+    def leading_into(self, readings: Array, signal: Signal) -> Array:
         """The end of this run, and half a second of easing from there to the first of `readings`."""
         end = self.readings[-EASING:]
-        return np.concatenate([end, end[-1] + np.multiply.outer(_EASE, readings[0] - end[-1])])
+        return np.concatenate([end, signal.eased(end[-1] + np.multiply.outer(_EASE, readings[0] - end[-1]))])
 
 
 def excerpts(runs: Sequence[Run], most: int, length: int) -> list[Run]:

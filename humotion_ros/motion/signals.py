@@ -86,6 +86,12 @@ class ImuSignal:
         varied[:, :, 2] = gravity + vigour * (varied[:, :, 2] - gravity)
         return varied
 
+    def eased(self, readings: Array) -> Array:
+        """A blend of readings as a movement that could happen: the gyroscopes feel the tilts change."""
+        tilts, pushes = unit(readings[:, :, 0]), readings[:, :, 2] - GRAVITY * readings[:, :, 0]
+        rates = readings[:, :, 1] + RATE * np.cross(np.gradient(tilts, axis=0), tilts)
+        return np.stack([tilts, rates, GRAVITY * tilts + pushes], axis=2)
+
 
 _BONES = (
     ("r_hip", "l_hip"),
@@ -132,6 +138,9 @@ class SkeletonSignal:
         bones = np.stack([_turned(readings[:, bone], 5, rng) for bone in range(len(_BONES))], axis=1)
         bones = unit(bones[0] + (bones - bones[0]) * np.exp(rng.normal(0, 0.12)))
         return np.hstack([_turned(np.hstack([bones, readings[:, -2:-1]]), 4, rng), readings[:, -1:]])
+
+    def eased(self, readings: Array) -> Array:
+        return np.hstack([unit(readings[:, :-2]), readings[:, -2:-1], readings[-1:, -1:].repeat(len(readings), 0)])
 
 
 Signal = ImuSignal | SkeletonSignal
