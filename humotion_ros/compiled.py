@@ -11,7 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. NaN and infinity keep their meaning."""
+    """Compile on first use and cache on disk. NaN and infinity keep their meaning.
+
+    Test for them with `np.isnan` and `np.isinf`. `np.isfinite` rests on x - x, which may be optimised away.
+    """
     options = {"contract", "reassoc", "arcp", "nsz"}
     return cast(Function, numba.njit(cache=True, nogil=True, fastmath=options, error_model="numpy")(function))
 

@@ -76,6 +76,12 @@ class Crop:
     """True on the person."""
     intensity: Array | None = None
 
+    @property
+    def centroid(self) -> Array:
+        """Of the surface that is seen."""
+        points = self.camera.points(self.depth, self.mask)
+        return points.mean(0) if len(points) else self.centre
+
 
 @dataclass(frozen=True)
 class People:

@@ -34,10 +34,10 @@ class Moment:
     """Offline only, for drawing."""
     silhouette: Array | None = None
     centres: Mapping[int, Array] = field(default_factory=dict)
-    """Where the people with descriptors are, in the optical frame."""
+    """The centroid of each described person's visible surface, in the optical frame."""
 
     def described(self, people: People, descriptors: Sequence[Array]) -> "Moment":
-        centres = {crop.track: crop.centre for crop in people.crops}
+        centres = {crop.track: crop.centroid for crop in people.crops}
         return replace(self, descriptors=dict(zip(centres, descriptors, strict=True)), centres=centres)
 
     @property

@@ -26,8 +26,9 @@ def rigid(rotation: ArrayLike | None = None, translation: ArrayLike = (0, 0, 0))
 
 
 def inverse(a_from_b: Array) -> Array:
-    back = a_from_b[:3, :3].T
-    return rigid(back, -back @ a_from_b[:3, 3])
+    b_from_a = a_from_b.T.astype(float, order="C")
+    b_from_a[:3, 3], b_from_a[3, :3] = -(b_from_a[:3, :3] @ a_from_b[:3, 3]), 0
+    return b_from_a
 
 
 def transform(a_from_b: Array, points: Array) -> Array:
@@ -76,9 +77,10 @@ def inside_boxes(points: Array, boxes: Sequence[Array]) -> Array:
     return inside
 
 
+@kernel
 def bounding_centre(points: Array) -> Array:
     """The middle of the points' bounding box. A person's centre is that of their keypoints."""
-    return (points.min(0) + points.max(0)) / 2
+    return np.array([(points[:, axis].min() + points[:, axis].max()) / 2 for axis in range(3)])
 
 
 @kernel

@@ -51,7 +51,8 @@ def captured(step: Callable[[], None]) -> Callable[[], None]:
 def export(network: torch.nn.Module, path: Path) -> None:
     if isinstance(network, PoseNetwork):
         inputs = {"image": (1, 4, 96, 96), "hint": (1, JOINTS, 4), "context": (1, 2)}
-        outputs, free = ["points", "error", "seen", "present"], None
+        outputs = ["points", "error", "seen", "present"]
+        free = {name: {0: "people"} for name in (*inputs, *outputs)}
     else:
         inputs, outputs = {"image": (1, 4, 96, 128)}, ["cells", "upright"]
         free = {name: {2: f"{name}_height", 3: f"{name}_width"} for name in ("image", "cells")}

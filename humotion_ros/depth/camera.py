@@ -1,6 +1,6 @@
 """The camera model: pixels to points in the optical frame (x right, y down, z forward) and back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -48,12 +48,5 @@ class Camera:
 
     def window(self, left: int, top: int, width: int, height: int, step: int = 1) -> "Camera":
         """The camera of `image[top : top + height : step, left : left + width : step]`."""
-        return replace(
-            self,
-            width=-(-width // step),
-            height=-(-height // step),
-            fx=self.fx / step,
-            fy=self.fy / step,
-            cx=(self.cx - left) / step,
-            cy=(self.cy - top) / step,
-        )
+        pinhole = (self.fx / step, self.fy / step, (self.cx - left) / step, (self.cy - top) / step)
+        return Camera(-(-width // step), -(-height // step), *pinhole, self.distortion, self.fisheye)

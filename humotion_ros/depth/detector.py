@@ -1,5 +1,6 @@
 """Find people with the detector network. Every cell on a person votes for where their centre is."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,13 +106,13 @@ def _cluster(votes: Array, spreads: Array, masses: Array) -> tuple[Array, Array]
 
 def crop_around(frame: DepthFrame, track: int, detection: Detection, floor: Floor | None) -> Crop | None:
     """The part of the image that the pose network's cube can cover; None if that is out of view."""
-    camera, centre, reach = frame.camera, detection.centre, PERSON_REACH + 0.2
-    corners = camera.project(
-        centre + reach * np.array([[-1, -1, 0], [1, 1, 0]]) * np.linalg.norm(centre) / max(centre[2], 0.3)
-    )
-    step = max(1, round(_CROP_PIXEL * camera.fx / max(centre[2], 1.0)))
-    (left, top), (right, bottom) = (corners.clip(0, (camera.width, camera.height)) // step * step).astype(int).tolist()
-    if centre[2] < 0.3 or min(right - left, bottom - top) < 8 * step:
+    camera, centre, (x, y, z) = frame.camera, detection.centre, detection.centre.tolist()
+    reach = (PERSON_REACH + 0.2) * math.hypot(x, y, z) / max(z, 0.3)
+    step = max(1, round(_CROP_PIXEL * camera.fx / max(z, 1.0)))
+    corners = camera.project(np.array([(x - reach, y - reach, z), (x + reach, y + reach, z)])).ravel().tolist()
+    edges = zip(corners, (camera.width, camera.height) * 2, strict=True)
+    left, top, right, bottom = (int(min(max(edge, 0), size) // step * step) for edge, size in edges)
+    if z < 0.3 or min(right - left, bottom - top) < 8 * step:
         return None
     depth = frame.depth[top:bottom:step, left:right:step].copy()
     cut = camera.window(left, top, right - left, bottom - top, step)
@@ -122,7 +123,7 @@ def crop_around(frame: DepthFrame, track: int, detection: Detection, floor: Floo
 
 
 def _paint(depth_mm: Array, camera: Camera, surface: Array) -> Array:
-    radius = int(np.ceil(SCENE_CELL * camera.fx / SCENE_FOCAL))
+    radius = math.ceil(SCENE_CELL * camera.fx / SCENE_FOCAL)
     return _near_cells(depth_mm, np.rint(camera.project(surface)).astype(np.int64), 1000 * surface[:, 2], radius)
 
 
@@ -133,5 +134,6 @@ def _near_cells(depth_mm: Array, pixels: Array, depths: Array, radius: int) -> A
     for i in range(len(pixels)):
         for row in range(max(pixels[i, 1] - radius, 0), min(pixels[i, 1] + radius + 1, depth_mm.shape[0])):
             for column in range(max(pixels[i, 0] - radius, 0), min(pixels[i, 0] + radius + 1, depth_mm.shape[1])):
-                mask[row, column] |= abs(depth_mm[row, column] - depths[i]) < 140
+                at = np.uint32(row), np.uint32(column)  # unsigned, so that no index is checked for being negative
+                mask[at] |= abs(depth_mm[at] - depths[i]) < 140
     return mask

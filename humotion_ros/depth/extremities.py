@@ -128,5 +128,5 @@ def _costs(points: Array, distances: Array, path: Array, stature: float, previou
         costs[3 + k] += _outside(outward, 0.04, 1, 0.05) + _outside(down, 0.35, 1, 0.25)
     for k in range(5):
         moved = length(subtract(triple(previous[k]), tip))
-        costs[k] += min(moved / 0.25, 1.4) ** 2 if np.isfinite(moved) else 1.0
+        costs[k] += 1.0 if np.isnan(moved) else min(moved / 0.25, 1.4) ** 2
     return costs

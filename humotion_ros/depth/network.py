@@ -7,13 +7,14 @@ import numpy as np
 
 from humotion_ros.data import Crop, Landmarks, People, Sightings, View
 from humotion_ros.depth.inference import session
-from humotion_ros.depth.views import KEYPOINTS, SWAPPED, PersonView
+from humotion_ros.depth.views import KEYPOINTS, PERSON_PIXELS, SWAPPED, PersonView
 from humotion_ros.geometry import Array, bounding_centre, inverse, transform
 from humotion_ros.settings import Settings
 from humotion_ros.timing import Remembered
 
 _CONFIRMING_FRAMES = 3
-_TRUNK = [KEYPOINTS.index(name) for name in ("l_hip", "r_hip", "spine", "neck", "head")]
+_TRUNK = np.array([KEYPOINTS.index(name) for name in ("l_hip", "r_hip", "spine", "neck", "head")])
+_ORDERS = {False: np.arange(len(KEYPOINTS)), True: np.array(SWAPPED)}
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,51 @@ class _Person:
         return self.sure_frames >= _CONFIRMING_FRAMES
 
 
-def _estimate(crop: Crop, centre: Array, up: Array, hint: _Estimate | None, mirrored: bool) -> _Estimate:
-    view, order = PersonView.of(centre, up, mirrored), SWAPPED if mirrored else slice(None)
-    inputs = {
-        "image": view.render(crop.depth, crop.camera),
-        "hint": np.zeros((len(KEYPOINTS), 4), np.float32),
-        "context": np.array([hint is not None, 2 / view.distance], np.float32),
-    }
-    if hint:
-        inputs["hint"][:, :3], inputs["hint"][:, 3] = view.encode(hint.points[order]), hint.errors[order]
-    points, errors, seen, present = session("pose").run(None, {name: value[None] for name, value in inputs.items()})
-    return _Estimate(
-        view.decode(points[0, order]), errors[0, order].astype(float), seen[0, order] > 0.5, float(present[0])
-    )
+@dataclass(frozen=True)
+class _Look:
+    crop: Crop
+    view: PersonView
+    hint: _Estimate | None
+    order: Array
+    """The keypoints, as they are called in the view."""
+
+
+def _look_at(person: _Person, crop: Crop, view: View) -> _Look | None:
+    if not person.confirmed and (not crop.score or (person.doubts > 5 and person.doubts % 5)):
+        person.doubts += 1  # most likely furniture: look again only now and then
+        return None
+    hint = person.last and person.last.moved(inverse(view.placement.from_camera))
+    centre = crop.centre
+    if hint and math.dist((middle := bounding_centre(hint.points)).tolist(), centre.tolist()) < (
+        0.35 if crop.score else 0.6
+    ):
+        centre = middle
+    else:
+        hint = None
+    # Every other image is seen in a mirror. The two views err differently, and the hint carries the better on.
+    person.mirrored = not person.mirrored
+    return _Look(crop, PersonView.of(centre, view.up, person.mirrored), hint, _ORDERS[person.mirrored])
+
+
+def _estimates(looks: list[_Look]) -> list[_Estimate]:
+    """Everyone at once, so that the weights are read from memory once."""
+    images = np.empty((len(looks), 4, PERSON_PIXELS, PERSON_PIXELS), np.float32)
+    hints, contexts = np.zeros((len(looks), len(KEYPOINTS), 4), np.float32), np.empty((len(looks), 2), np.float32)
+    for look, image, hint, context in zip(looks, images, hints, contexts, strict=True):
+        image[:] = look.view.render(look.crop.depth, look.crop.camera)
+        context[:] = look.hint is not None, 2 / look.view.distance
+        if look.hint:
+            hint[look.order, :3], hint[look.order, 3] = look.view.encode(look.hint.points), look.hint.errors
+    answers = session("pose").run(None, {"image": images, "hint": hints, "context": contexts}) if looks else [()] * 4
+    return [
+        _Estimate(
+            look.view.decode(points[look.order]),
+            errors[look.order].astype(float),
+            seen[look.order] > 0.5,
+            float(present),
+        )
+        for look, points, errors, seen, present in zip(looks, *answers, strict=True)
+    ]
 
 
 class NetworkTracker:
@@ -78,33 +111,29 @@ class NetworkTracker:
                 person.last = None
             self._people.put(crop.track, view.stamp, person)
         rivals = {crop.track: crop.centre.tolist() for crop in people.crops if states[crop.track].confirmed}
-        taken: list[Array] = []
+        taken: list[list[list[float]]] = []
         found = []
         # Where two tracks land on one person, the first in this order keeps them.
-        for crop in sorted(people.crops, key=lambda c: (not states[c.track].confirmed, not c.score, c.track)):
-            if estimate := self._track(states[crop.track], crop, view, rivals, taken):
+        crops = sorted(people.crops, key=lambda c: (not states[c.track].confirmed, not c.score, c.track))
+        looks = [look for crop in crops if (look := _look_at(states[crop.track], crop, view))]
+        for look, estimate in zip(looks, _estimates(looks), strict=True):
+            if self._accept(states[(crop := look.crop).track], crop, estimate, view, rivals, taken):
                 insets = np.zeros(len(KEYPOINTS))
                 found.append(Landmarks(crop.track, KEYPOINTS, estimate.points, estimate.errors, insets, estimate.seen))
         self.waiting = "the pose network sees no person where the detector does" if people.crops and not taken else ""
         return Sightings(view, sorted(found, key=lambda landmarks: landmarks.track))
 
-    def _track(
-        self, person: _Person, crop: Crop, view: View, rivals: dict[int, list[float]], taken: list[Array]
-    ) -> _Estimate | None:
-        if not person.confirmed and (not crop.score or (person.doubts > 5 and person.doubts % 5)):
-            person.doubts += 1  # most likely furniture: look again only now and then
-            return None
-        hint = person.last and person.last.moved(inverse(view.placement.from_camera))
-        centre = crop.centre
-        if hint and math.dist(middle := bounding_centre(hint.points), centre) < (0.35 if crop.score else 0.6):
-            centre = middle
-        else:
-            hint = None
-        # Every other image is seen in a mirror. The two views err differently, and the hint carries the better on.
-        person.mirrored = not person.mirrored
-        estimate = _estimate(crop, centre, view.up, hint, person.mirrored)
-        trunk = estimate.points[_TRUNK]
-        duplicate = any(np.linalg.norm(trunk - other, axis=1).mean() < 0.25 for other in taken)
+    def _accept(
+        self,
+        person: _Person,
+        crop: Crop,
+        estimate: _Estimate,
+        view: View,
+        rivals: dict[int, list[float]],
+        taken: list[list[list[float]]],
+    ) -> bool:
+        trunk = estimate.points[_TRUNK].tolist()
+        duplicate = any(sum(map(math.dist, trunk, other)) < 0.25 * len(trunk) for other in taken)
         needed = 0.5 if person.confirmed and crop.score else self.settings.person_threshold
         # The network answers for whoever is in its cube. If they are hidden, that is a neighbour or a guess.
         found_at = bounding_centre(estimate.points).tolist()
@@ -113,12 +142,14 @@ class NetworkTracker:
         )
         strayed = math.dist(found_at, crop.centre.tolist()) > min(0.6, max(to_others, 0.25))
         certain = crop.score > 0.88 and estimate.present > 0.98
-        vague = np.sort(estimate.errors)[4] > (0.25 if certain else 0.15 if person.confirmed and crop.score else 0.09)
-        if duplicate or strayed or vague or estimate.present < needed or estimate.seen.sum() < 3:
+        vague = sorted(estimate.errors.tolist())[4] > (
+            0.25 if certain else 0.15 if person.confirmed and crop.score else 0.09
+        )
+        if duplicate or strayed or vague or estimate.present < needed or np.count_nonzero(estimate.seen) < 3:
             person.last, person.doubts = None, person.doubts + 1
             person.sure_frames *= person.confirmed
-            return None
+            return False
         taken.append(trunk)
         person.last = estimate.moved(view.placement.from_camera)
         person.sure_frames, person.doubts = person.sure_frames + 1 + (person.sure_frames and person.age > 0.15), 0
-        return estimate if person.confirmed else None
+        return person.confirmed

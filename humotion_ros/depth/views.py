@@ -4,6 +4,7 @@ Each view is a virtual camera at the real one's position, turned so that up is a
 removes the sensor's resolution, focal length and roll before any network meets the image.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,8 @@ PERSON_PIXELS = 96
 PERSON_REACH = 1.15
 """Half the side, in metres, of the cube around a person."""
 
+_SIDES = {False: np.ones(3), True: np.array([-1.0, 1, 1])}
+
 SCENE_FOCAL = 120.0
 SCENE_MAX_PIXELS = 176 * 128
 SCENE_CELL = 4
@@ -37,7 +40,7 @@ class PersonView:
 
     @classmethod
     def of(cls, centre: Array, up: Array, mirrored: bool = False) -> "PersonView":
-        return cls(looking_along(centre, up) * (-1 if mirrored else 1, 1, 1), max(float(np.linalg.norm(centre)), 0.7))
+        return cls(looking_along(centre, up) * _SIDES[mirrored], max(math.hypot(*centre.tolist()), 0.7))
 
     def encode(self, points: Array) -> Array:
         """Points in the optical frame to view coordinates."""
@@ -109,37 +112,38 @@ def _sample_cube(
     height, width = depth_mm.shape
     count = 2 * PERSON_PIXELS
     pitch = 2 * PERSON_REACH / distance / count
-    fine = np.empty((2, count), np.float32)
+    # In single precision and in plain runs, so that all but the look-up is done eight samples at a time.
+    f = np.float32
+    across = ((np.arange(count) + 0.5 - PERSON_PIXELS) * pitch).astype(f)
+    places, scales, fine = np.empty(count, np.int32), np.empty(count, f), np.empty((2, 2, PERSON_PIXELS), f)
+    m, pixels, middle = turn.astype(f), depth_mm.ravel(), f(distance / PERSON_REACH)
+    ux, uy, uz = f(fx) * m[0] + f(cx + 0.5) * m[2]
+    vx, vy, vz = f(fy) * m[1] + f(cy + 0.5) * m[2]
+    zx, zy, zz = m[2]
     for row in range(PERSON_PIXELS):
         for half in range(2):
-            b = (2 * row + half + 0.5 - PERSON_PIXELS) * pitch
-            x0, y0, z0 = turn[0, 1] * b + turn[0, 2], turn[1, 1] * b + turn[1, 2], turn[2, 1] * b + turn[2, 2]
+            b = across[2 * row + half]
             for i in range(count):
-                a = (i + 0.5 - PERSON_PIXELS) * pitch
-                scale = 1 / max(turn[2, 0] * a + z0, 1e-3)
-                u = (turn[0, 0] * a + x0) * scale * fx + cx + 0.5
-                v = (turn[1, 0] * a + y0) * scale * fy + cy + 0.5
-                if 0 <= u < width and 0 <= v < height:
-                    z = depth_mm[int(v), int(u)]
-                    fine[half, i] = (z * 1e-3 * scale - distance) / PERSON_REACH if z else 2.0
-                else:
-                    fine[half, i] = -2.0
+                scale = f(1) / max(zx * across[i] + zy * b + zz, f(1e-3))
+                u, v = (ux * across[i] + uy * b + uz) * scale, (vx * across[i] + vy * b + vz) * scale
+                inside = (u >= f(0)) & (u < f(width)) & (v >= f(0)) & (v < f(height))
+                places[i] = np.int32(v) * np.int32(width) + np.int32(u) if inside else -1
+                scales[i] = scale * f(1e-3 / PERSON_REACH)
+            for i in range(count):
+                z = f(pixels[np.uint32(max(places[i], 0))])
+                z = z * scales[i] - middle if z else f(2)
+                fine[half, i & 1, i >> 1] = z if places[i] >= 0 else f(-2)
         for column in range(PERSON_PIXELS):
-            nearest, coverage = 1.0, 0.0
+            samples = fine[0, 0, column], fine[0, 1, column], fine[1, 0, column], fine[1, 1, column]
+            nearest, coverage, total, found = f(1), f(0), f(0), f(0)
             for k in range(4):
-                z = fine[k >> 1, 2 * column + (k & 1)]
-                if z < -1:
-                    coverage -= 0.25
-                elif z < 1:
-                    coverage += 0.25
-                    nearest = min(nearest, z)
-            total, found = 0.0, 0
+                z = samples[k]
+                nearest = z if (z >= f(-1)) & (z < nearest) else nearest
+                coverage += f(-0.25) if z < f(-1) else f(0.25) if z < f(1) else f(0)
             for k in range(4):
-                z = fine[k >> 1, 2 * column + (k & 1)]
-                if nearest <= z < min(nearest + 0.06, 1.0):
-                    total += z
-                    found += 1
-            out[0, row, column] = total / found if found else 1.0
+                near = f((nearest <= samples[k]) & (samples[k] < min(nearest + f(0.06), f(1))))
+                total, found = total + near * samples[k], found + near
+            out[0, row, column] = total / found if found else f(1)
             out[1, row, column] = coverage
 
 
