@@ -5,6 +5,7 @@ Without options it runs the studies in simulation. The options add those that ne
 
 import argparse
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,7 +48,7 @@ def alone(observations: Iterable[ImuObservation], stature: float = 1.72) -> list
 def fused(
     sightings: Sequence[Sightings], observations: Sequence[ImuObservation | None], wearer: Motion
 ) -> tuple[Array, Array, Array]:
-    """Per frame: the errors of the wearer's points, their confidences, and 1, 0 or -1 for a right, no or wrong match."""
+    """Per frame: the errors of the wearer's points, their confidences, and the match: 1 right, -1 wrong."""
     fitter, rows = Fitter(Settings()), []
     truths = transform(inverse(camera_pose()), wearer.points())
     for seen, imus, truth in zip(sightings, observations, truths, strict=True):
@@ -88,9 +89,7 @@ def among_others(takes: int) -> None:
             matches[name].append(fused(film, worn(wearer, TEN, seed), wearer)[2])
     for name, found in matches.items():
         right, wrong = (100 * np.mean(np.concatenate(found) == sign) for sign in (1, -1))
-        print(
-            f"Two people gesture, the wearer {name}: matched rightly in {right:.0f}% of frames, wrongly in {wrong:.0f}%."
-        )
+        print(f"Two gesture, the wearer {name}: matched rightly in {right:.0f}% of frames, wrongly in {wrong:.0f}%.")
 
 
 def without_a_camera(motions: Sequence[Motion]) -> None:
@@ -109,11 +108,9 @@ def without_a_camera(motions: Sequence[Motion]) -> None:
             found, truth = np.array([body.positions for body in bodies]), motion.points()[-count:]
             found, truth = found - found[:, :1], (truth - truth[:, :1]) @ about(2, yaw(motion.roots[0]))
             errors.append(np.linalg.norm(found - truth, axis=2)[:, _JOINTS])
-            confidences.append([body.confidences[_JOINTS] for body in bodies])
-        error, confidence = np.concatenate(errors), np.concatenate(confidences)
-        print(
-            f"| {name} | {1000 * error.mean():.0f} | {100 * (error < 0.1).mean():.0f} | {100 * confidence.mean():.0f} |"
-        )
+            confidences.append(np.array([body.confidences[_JOINTS] for body in bodies]))
+        error, confidence = np.concatenate(errors), np.concatenate(confidences).mean()
+        print(f"| {name} | {1000 * error.mean():.0f} | {100 * (error < 0.1).mean():.0f} | {100 * confidence:.0f} |")
 
 
 def neura(folder: Path) -> tuple[Array, Array, float]:
@@ -150,7 +147,7 @@ def zeroed(ours: Array, truth: Array) -> tuple[Array, int]:
     return np.hypot(errors.std(0), errors - errors.mean(0)), int(np.square(ours - ours.mean(0)).sum(1).argmin())
 
 
-def qmt(file: Path) -> list[Skeleton]:
+def qmt(file: Path, every: int = 1) -> list[Skeleton]:
     """From the raw rates and accelerations, calibrated by the opening stand and a stretch of the walking."""
     from scipy.io import loadmat
 
@@ -167,9 +164,9 @@ def qmt(file: Path) -> list[Skeleton]:
                 bridge.calibrate(steps[row])
 
     bridge = Bridge(sensors, Settings())
-    for _ in play(bridge, {300: "stand", 6500: "walk"}):
+    for _ in islice(play(bridge, {300: "stand", 6500: "walk"}), 6502):
         pass
-    return alone(play(Bridge(sensors, Settings(), bridge.straps), {}))
+    return alone(islice(play(Bridge(sensors, Settings(), bridge.straps), {}), 0, None, every))
 
 
 def main() -> None:

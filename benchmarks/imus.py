@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Sequence
 
+import humotion_ros.msg as msg
 import numpy as np
 from rclpy.serialization import serialize_message
 
-import humotion_ros.msg as msg
 from benchmarks.imu_scenes import after_standing, filmed, gesturing, worn
 from humotion_ros.data import Sightings, View
 from humotion_ros.fitting.fitter import Fitter

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from humotion_ros.imu.parts import part_in
 
@@ -26,7 +27,7 @@ _AXES = {
 _VECTOR = ("xyz", "123", "012")
 _TIME = re.compile(r"(?:(?:field_)?header_|elapsed_|epoch_|unix_)?(?:time_?stamp|time|stamp|t|seconds|elapsed|epoch)")
 _COUNTER = re.compile(r"(?:packet_?|sample_?)?(?:counter|number)|sample|index|frame|packet")
-_UNITS = {
+_UNITS: dict[str, dict[Any, str]] = {
     "time": {1e9: "s sec secs seconds", 1e6: "ms msec millis milliseconds", 1e3: "us µs μs usec micros", 1.0: "ns"},
     "acceleration": {"m/s2": "m/s2 m/s^2 m/s² m/s/s ms2 mps2", "g": "g", "mg": "mg"},
     "rate": {"rad/s": "rad/s rad/sec rads rps", "deg/s": "deg/s deg/sec °/s degs dps"},
@@ -48,7 +49,7 @@ class Group:
 
 def unit_of(kind: str, text: str) -> str | float | None:
     """The name of a unit, or for time its nanoseconds."""
-    return next((unit for unit, words in _UNITS[kind].items() if text in words.split()), None)  # type: ignore[attr-defined]
+    return next((unit for unit, words in _UNITS[kind].items() if text in words.split()), None)
 
 
 def _split(title: str) -> tuple[str, str]:

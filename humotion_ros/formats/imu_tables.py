@@ -51,7 +51,7 @@ class Table:
             titles = (
                 line.split() if separator == " " else next(csv.reader([line.replace("\0", "")], delimiter=separator))
             )
-            if re.search("[A-Za-z]{2}|[w-zW-Z]", line) and (columns := Columns(titles)).sensors:
+            if re.search("[A-DF-Za-df-z]", line) and (columns := Columns(titles)).sensors:
                 self.columns, self._skip, self._separator = columns, number + 1, separator
                 self.preamble = "\n".join(lines[:number])
                 break
@@ -69,6 +69,8 @@ class Table:
         groups = self.columns.sensors[sensor]
         for title in self.columns.incomplete[sensor]:
             raise InputError(f"{self.path.name} has a column {title}, but not all three axes of it.")
+        if not len(self._cells[1]):
+            raise InputError(f"{self.path.name} has a header, but no samples.")
         data = {kind: self._values(group) for kind, group in groups.items()}
         values = np.full((len(self._cells[1]), 10), np.nan)
         turns = self._orientations(groups, data)
@@ -88,7 +90,7 @@ class Table:
         stamps, wrap = self._stamps(rate, values, RATE_UNITS[units.get("rate_unit", "rad/s")])
         timed = np.isfinite(stamps) & np.isfinite(values).any(1) if "dv" not in data else np.isfinite(stamps)
         if not timed.any():
-            raise InputError(f"{self.path.name} has a header, but no samples.")
+            raise InputError(f"{self.path.name} has no row with both a time and a reading.")
         period = np.median(np.diff(stamps[timed])) * 1e-9 if timed.sum() > 1 else np.nan
         if "dq" in data and "rate" not in data:
             values[:, 4:7] = 2 * data["dq"][:, :3] / period
@@ -108,7 +110,7 @@ class Table:
         if kind is None:
             return turns
         given = data[kind]
-        sound = np.isfinite(given).all(1) & (given.any(1) | (kind == "euler" and given.any()))
+        sound: Array = np.isfinite(given).all(1) & (given.any(1) | (kind == "euler" and given.any()))
         if kind == "matrix":
             sound[sound] = np.abs(np.linalg.det(given[sound].reshape(-1, 3, 3)) - 1) < 0.1
         if not sound.any():

@@ -65,7 +65,7 @@ class Bridge:
         if step == "heading":
             standing = held(window)
             straps = {
-                part: replace(strap, heading=-yaw(standing[part] @ strap.mounting), epoch=epochs[part])
+                part: replace(strap, heading=-yaw(standing[part] @ strap.mounting), epoch=strap.epoch and epochs[part])
                 for part, strap in self.straps.items()
                 if part in standing
             }
@@ -73,6 +73,9 @@ class Bridge:
         else:
             if step == "stand":
                 self._calibration, self._epochs = Calibration(held(window), self.sensors), epochs
+            elif self._calibration and epochs != self._epochs:
+                self._calibration = None
+                raise InputError("A sensor has dropped out or joined since stand. Begin with stand again.")
             elif self._calibration:
                 self._calibration.refine(step, window)
             elif step == "walk":

@@ -22,13 +22,13 @@ from humotion_ros.imu.sensors import DIRECTIONS, Sensor
 from humotion_ros.imu.turns import UP, azimuth, least_turn, yaw
 
 _ARMS = [part for part in PARTS if part.endswith(("arm", "hand"))]
-_TILTS = {
+_SWINGS = {
     "lean": dict.fromkeys(PARTS, "forward"),
     "reach": dict.fromkeys(_ARMS, "forward"),
     "t_pose": {part: "left" if part.startswith("l_") else "right" for part in _ARMS},
 }
-"""For each second pose, the side of each moved part that comes to face the ceiling."""
-SECONDS = {"stand": 1.0, **dict.fromkeys(_TILTS, 1.0), "walk": 5.0, "heading": 1.0}
+"""For each second pose, the way in which the lower end of each moved part has swung."""
+SECONDS = {"stand": 1.0, **dict.fromkeys(_SWINGS, 1.0), "walk": 5.0, "heading": 1.0}
 """The steps of a calibration, and how far back each looks."""
 LEAST_ERROR = 0.06
 """Radians. Nobody stands exactly as the model does."""
@@ -104,6 +104,7 @@ class Calibration:
             if foot in swings:  # flat for most of the time that it bears weight
                 shifts[foot] = -np.median(swings[foot])
         guide = segments[min(segments, key=PARTS.index)]
+        guide = about(2, -yaw(guide[0])) @ guide
         for part, facing in self._facings.items():
             heading = yaw((guide @ segments[part].swapaxes(1, 2)).sum(0))
             self._standing[part] = about(2, -heading) @ (mountings[part] @ about(1, -shifts[part])).T
@@ -119,13 +120,21 @@ class Calibration:
         if step == "walk":
             self._walk(observations)
         else:
-            for part, orientation in held(observations).items():
-                if part in _TILTS[step] and part in self._standing:
-                    up = self._standing[part] @ orientation[2]
-                    if (tilt := np.hypot(*up[:2])) > 0.3:
-                        self._offer(part, up, _TILTS[step][part], 0.05 / tilt, f"measured by {step}")
+            self._second_pose(step, held(observations))
         if all(before.get(part) is facing for part, facing in self._facings.items()):
             raise InputError(f"No sensor moved as {step} asks, or more clearly than before. See docs/imus.md.")
+
+    def _second_pose(self, step: str, pose: dict[str, Array]) -> None:
+        """Where a limb points in its sensor's world does not depend on how it is twisted, which is hard to hold.
+
+        It does depend on how far the wearer has turned to sit down, and the twists show that between them.
+        """
+        turns = {part: pose[part] @ self._standing[part].T for part in pose if part in self._standing}
+        turns = {part: turn for part, turn in turns.items() if part in _SWINGS[step] and abs(turn[2, 2]) < 0.95}
+        turned = about(2, -yaw(np.sum(list(turns.values()), 0)) if step == "lean" and len(turns) > 2 else 0.0)
+        for part, turn in turns.items():
+            error = 0.05 / np.hypot(*turn[:2, 2])
+            self._offer(part, -turned @ turn[:, 2], _SWINGS[step][part], error, f"measured by {step}")
 
     def _walk(self, observations: Sequence[ImuObservation]) -> None:
         """The legs swing along a line, and forward is the way in which a shank swings faster.

@@ -73,16 +73,14 @@ class Stream:
         if seconds:
             self._time(stamp - (self.newest or 0))
 
-        up = None
         if oriented:
             if abs(size - 1) > 0.01:
                 self._note = "gives quaternions that are not of length 1, which are normalised"
             quaternion = quaternion[0] / size, quaternion[1] / size, quaternion[2] / size, quaternion[3] / size
-            up = up_in(quaternion)
         if has_force:
-            acceleration = self._accelerations.step(acceleration, up, seconds)
-        elif up:
-            acceleration = GRAVITY * up[0], GRAVITY * up[1], GRAVITY * up[2]
+            acceleration = self._accelerations.step(acceleration, quaternion if oriented else None, seconds)
+        else:
+            acceleration = [GRAVITY * up for up in up_in(quaternion)]
         if has_rate:
             scale = self._rates.scale
             rate = self._rates.step(rate, acceleration if has_force else None, seconds)
@@ -102,12 +100,12 @@ class Stream:
 
     def _time(self, interval: int) -> None:
         """The period is the mean interval, less the drop-outs. Several gaps in a row are a new, lower rate."""
-        self._gaps = self._gaps + 1 if self.period and interval > max(5 * self.period, 6e7) else 0
+        self._gaps = self._gaps + 1 if interval > 6e7 and interval > 5 * self.period > 0 else 0
         if self._gaps > 3 or (self._intervals == 1 and self.period > max(5 * interval, 6e7)):
             self._intervals = self._gaps = 0
         if not self._gaps:
-            self._intervals += 1
-            self.period += (min(interval, 1e9) - self.period) / min(self._intervals, 100)
+            self._intervals += self._intervals < 100
+            self.period += ((interval if interval < 1e9 else 1e9) - self.period) / self._intervals
 
     def _estimate(self, stamp: int, rate: Vector, acceleration: Vector, seconds: float, has_rate: bool) -> Vector:
         """VQF assumes a fixed period, so each rate is scaled to turn it as far as the true interval would."""

@@ -5,6 +5,7 @@ turned on by its rate for the time between, so none depends on a later sample. A
 a sample that belongs in the observation is due from it, and never for longer than the timeout.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -68,22 +69,22 @@ class Synchroniser:
     def _observations(self, wait: bool) -> list[ImuObservation]:
         expected = [stream for stream in reversed(self.streams) if self._is_expected(stream)]
         period = min([stream.period for stream in expected if stream.period], default=0.0)
-        observations = []
-        self._awaited = None
-        while (stamp := self._next_stamp(period)) is not None:
-            due = stamp if self._last is None else max(stamp, self._last + round(period))
-            for stream in expected if wait else ():
-                if stream.newest is None or due - stream.newest > 0.75 * stream.period:
-                    self._awaited = stream
-                    return observations
+        observations: list[ImuObservation] = []
+        while True:
+            due = -math.inf if self._last is None else self._last + round(period)
+            self._awaited = _late(expected, due) if wait else None
+            if self._awaited or (stamp := self._next_stamp(period)) is None:
+                return observations
+            self._awaited = _late(expected, stamp) if wait and stamp > due else None
+            if self._awaited:
+                return observations
             observations.append(self._observe(stamp))
-        return observations
 
     def _next_stamp(self, period: float) -> int | None:
         """Of the stamps in hand, the nearest to one period after the last."""
         if self._last is None:
             return min((stream.queue[0][0] for stream in self.streams if stream.queue), default=None)
-        best, least = None, np.inf
+        best, least = None, math.inf
         for stream in self.streams:
             for stamp, _ in stream.queue:
                 if (since := stamp - self._last) > period / 2:
@@ -100,11 +101,19 @@ class Synchroniser:
             while queue and queue[0][0] <= stamp:
                 stream.held = queue.popleft()
             then, row = stream.held or (stamp, _AT_REST)
-            live = stream.held is not None and stamp - then <= max(_FRESH, 3 * stream.period)
+            live = stream.held is not None and (stamp - then <= _FRESH or stamp - then <= 3 * stream.period)
             values += row
             values.append((stamp - then) * 1e-9 if live else -1.0)
         table = np.array(values).reshape(-1, 11)
         return ImuObservation(stamp, self.parts, table[:, 10] >= 0, _advanced(table), table[:, 4:7], table[:, 7:10])
+
+
+def _late(streams: Sequence[Stream], stamp: float) -> Stream | None:
+    """One whose sample for that time has yet to come."""
+    for stream in streams:
+        if stream.newest is None or stamp - stream.newest > 0.75 * stream.period:
+            return stream
+    return None
 
 
 @kernel

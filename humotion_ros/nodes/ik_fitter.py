@@ -63,7 +63,9 @@ class IkFitter(BaseNode):
         self.processed(imus.stamp)
 
     def check(self) -> str:
-        summary = self._output.summary if self._output.latest else f"{self._landmarks.why_silent()} See depth_camera."
+        summary = self._output.summary
+        if not self._output.latest and (self._landmarks.type or not self.settings.imus):
+            summary = f"{self._landmarks.why_silent()} See depth_camera."
         if not self.settings.imus:
             return summary
         if not self._imus:

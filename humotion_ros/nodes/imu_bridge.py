@@ -1,6 +1,7 @@
 """Up to 17 IMU topics in; one synchronised, calibrated observation out."""
 
 import os
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -36,7 +37,7 @@ class ImuBridge(BaseNode):
         Bridge(sensors[:1], self.settings).add(0, (1, NO_QUATERNION, (0, 0, 0), (0, 0, GRAVITY)))  # loads the kernel
         self._bridge = Bridge(sensors, self.settings, straps)
         self._latest: ImuObservation | None = None
-        self._heard: set[int] = set()
+        self._heard = [-np.inf] * len(sensors)
         self._message = msg.ImuObservation()
         self._publisher = self.create_publisher(msg.ImuObservation, OBSERVATIONS, 100)
         self._followers = [
@@ -48,7 +49,7 @@ class ImuBridge(BaseNode):
 
     def _on_sample(self, index: int, data: bytes) -> None:
         self.received()
-        self._heard.add(index)
+        self._heard[index] = self.last_input
         sample = sample_of(data)
         if not sample[0]:
             self.warn("stamps", f"{self._followers[index].topic} has no stamps, so the time of arrival is used.")
@@ -88,18 +89,18 @@ class ImuBridge(BaseNode):
             self.warn(f"dead {dead}", " ".join(reasons))
         if notes := self._bridge.notes:
             self.warn(f"notes {len(notes)}", " ".join(notes))
-        self._heard.clear()
         rates = ", ".join(
             f"{stream.sensor.part} at {1e9 / stream.period:.0f} Hz" for stream in streams if stream.period
         )
         return f"{rates}. " + ("Calibrated." if self._bridge.straps else f"For a skeleton, stand and call {CALIBRATE}.")
 
     def _why_dead(self, index: int, stream: Stream) -> str:
-        if index not in self._heard or self.silence > _SILENT_SECONDS:
+        lag, quiet = self._bridge.synchroniser.lag(stream), time.monotonic() - self._heard[index]
+        if quiet > (_SILENT_SECONDS if stream.newest is None else min(lag / 2, _SILENT_SECONDS)):
             return self._followers[index].why_silent()
         if stream.newest is None:
             return "None of its samples can be used."
         return (
-            f"Its stamps are {self._bridge.synchroniser.lag(stream):.2f} s behind the newest. If it is just slow, "
+            f"Its stamps are {lag:.2f} s behind the newest. If it is just slow, "
             "raise imu_timeout; if its clock is another, give it a delay."
         )
