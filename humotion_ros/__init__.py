@@ -1,18 +1,22 @@
-"""3D skeletons of the people around a robot, from a depth camera. docs/python.md describes the names below."""
+"""Skeletons, activities and gestures of the people around a robot. docs/python.md describes the names below."""
 
 from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from humotion_ros.analysis import Analysis
     from humotion_ros.data import DepthFrame, Placement, Skeleton, Skeletons
     from humotion_ros.depth.camera import Camera
     from humotion_ros.errors import InputError
+    from humotion_ros.formats.models import load_model
+    from humotion_ros.formats.motion_files import read_motion
     from humotion_ros.formats.recordings import open_recording
     from humotion_ros.settings import Settings
     from humotion_ros.tracker import Tracker
 
 __all__ = [
+    "Analysis",
     "Camera",
     "DepthFrame",
     "InputError",
@@ -21,13 +25,18 @@ __all__ = [
     "Skeleton",
     "Skeletons",
     "Tracker",
+    "load_model",
     "open_recording",
+    "read_motion",
 ]
 __path__ = extend_path(__path__, __name__)  # a checkout finds the messages that an install generated
 
 _HOMES = {
     **dict.fromkeys(("DepthFrame", "Placement", "Skeleton", "Skeletons"), "data"),
+    "Analysis": "analysis",
     "Camera": "depth.camera",
+    "load_model": "formats.models",
+    "read_motion": "formats.motion_files",
     "InputError": "errors",
     "Settings": "settings",
     "Tracker": "tracker",

@@ -1,6 +1,5 @@
 """Find people by background subtraction. It needs a camera that stands still."""
 
-import os
 from pathlib import Path
 
 import cv2
@@ -12,6 +11,7 @@ from humotion_ros.depth.blobs import person_blobs
 from humotion_ros.depth.floor import Floor
 from humotion_ros.errors import InputError
 from humotion_ros.settings import Settings
+from humotion_ros.settings.definition import own_file
 
 _FOCAL = 300.0
 """Images are thinned to about this focal length: a centimetre a pixel at 3 m."""
@@ -24,8 +24,7 @@ class Subtractor:
         self._people = np.zeros((0, 0), bool)
         self._just_loaded = False
         self._crowded_seconds = 0.0
-        home = Path(os.environ.get("ROS_HOME", "~/.ros"))
-        self.path = Path(settings.background_file or home / "humotion" / "background.npz").expanduser()
+        self.path = Path(settings.background_file or own_file("background.npz")).expanduser()
         if settings.background_file and self.path.exists():
             self.load()
 

@@ -1,6 +1,5 @@
 """A skeleton from the targets of a motion capture system."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.messages import placed_message
 from humotion_ros.nodes.mocap_inputs import DtrackInput, TopicInput
 from humotion_ros.nodes.skeleton_output import SkeletonOutput
+from humotion_ros.settings.definition import own_file
 
 CALIBRATE = "humotion/calibrate_mocap"
 _SLIPPED = 0.08
@@ -31,7 +31,7 @@ class MocapBridge(BaseNode):
         super().__init__("mocap_bridge")
         settings, dtrack = self.settings, self.settings.mocap != "topics"
         self._worn = worn_targets(settings.mocap_targets, dtrack)
-        usual = Path(os.environ.get("ROS_HOME") or "~/.ros", "humotion", "mocap_calibration.json")
+        usual = own_file("mocap_calibration.json")
         self._file = Path(settings.mocap_calibration or usual).expanduser()
         self._stage: Session | MocapTracker = Session(self._worn, settings.mocap_seconds)
         self._note, self._seen, self._gaps = "", np.zeros(len(TARGETS), bool), np.full(len(JOINT_NAMES), np.nan)

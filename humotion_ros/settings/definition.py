@@ -1,6 +1,8 @@
 """How a setting is declared."""
 
+import os
 from dataclasses import field
+from pathlib import Path
 from typing import Any
 
 
@@ -11,3 +13,8 @@ def setting(default: Any, nodes: str, text: str, **rule: Any) -> Any:
     joins the graph when the setting is not at its default.
     """
     return field(default=default, metadata={"nodes": nodes.split(), "text": text, **rule})
+
+
+def own_file(name: str) -> Path:
+    """Where a file goes that no setting gives a place."""
+    return Path(os.environ.get("ROS_HOME") or "~/.ros", "humotion", name).expanduser()
