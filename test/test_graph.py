@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from humotion_ros import InputError, Settings
+from humotion_ros.formats.models import Model, save_model
 from humotion_ros.nodes import graph
 
 ROOT = Path(__file__).parents[1]
@@ -71,3 +72,35 @@ def test_bad_arguments_are_named(arguments, remedy):
 def test_rviz_needs_only_stock_plugins():
     displays = yaml.safe_load((ROOT / "config/tracking.rviz").read_text())["Visualization Manager"]["Displays"]
     assert {display["Class"].partition("/")[0] for display in displays} == {"rviz_default_plugins"}
+
+
+DEPTH_NODES = ["depth_camera", "network_tracker", "ik_fitter"]
+
+
+@pytest.mark.parametrize(
+    ("model", "arguments", "nodes"),
+    [
+        (None, {"imus": "torso"}, ["ik_fitter", "imu_bridge"]),
+        (None, {"imus": "torso", "camera": "orbbec"}, [*DEPTH_NODES, "imu_bridge"]),
+        (None, {"mocap": "dtrack"}, ["mocap_bridge"]),
+        (None, {"mocap": "dtrack", "mocap_role": "reference"}, [*DEPTH_NODES, "mocap_bridge"]),
+        (None, {"method": "gait"}, ["gait_tracker"]),
+        (None, {"composed": "true", "demo": "true"}, ["composed", "demo_camera"]),
+        (("activities", "regression", ("imu",), (), ("torso",)), {}, ["imu_bridge", "regression_tracker"]),
+        (("activities", "manifold", ("descriptor",)), {}, ["depth_camera", "manifold_tracker"]),
+        (("activities", "auto", ("skeleton",)), {}, [*DEPTH_NODES, "activity_tracker"]),
+        (("gestures", "manifold", ("skeleton",)), {}, [*DEPTH_NODES, "gesture_recognizer"]),
+        (("gait", "auto", ("silhouette",)), {}, ["gait_tracker"]),
+    ],
+)
+def test_the_sensors_and_the_model_pick_the_nodes(model, arguments, nodes, tmp_path):
+    if model:
+        save_model(Model(*model), tmp_path)
+    assert list(build(**arguments, model=str(tmp_path) if model else "")) == nodes
+
+
+def test_nodes_away_from_the_camera_take_compressed_crops():
+    assert build(nodes="network_tracker,ik_fitter")["network_tracker"]["remote_camera"]
+    assert not build(nodes="depth_camera,network_tracker")["network_tracker"]["remote_camera"]
+    with pytest.raises(InputError, match="has only depth_camera"):
+        build(nodes="gait_tracker")

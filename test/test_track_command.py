@@ -109,15 +109,22 @@ def test_a_bad_image_is_skipped_and_counted(frames, track, tmp_path):
     assert len(rows_of(tmp_path / "out/take.csv")) == 7
 
 
-def test_one_bad_input_does_not_lose_the_others(bag, clean_rows, track, tmp_path):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_one_bad_input_does_not_lose_the_others(jobs, bag, clean_rows, track, tmp_path):
     (tmp_path / "junk.mcap").write_bytes(b"not a bag")
-    code, log = track(tmp_path / "junk.mcap", tmp_path / "absent", bag)
+    code, log = track(tmp_path / "junk.mcap", tmp_path / "absent", bag, "--jobs", jobs)
     assert code == 1 and "junk.mcap" in log and "no such file" in log
     assert rows_of(tmp_path / "out/clean.csv") == clean_rows
 
 
 def test_inputs_of_one_name_are_refused(bag, track):
     assert "would all be written as clean" in track(bag, bag / "clean.mcap")[1]
+
+
+def test_an_input_is_never_written_over(track, tmp_path):
+    (table := tmp_path / "out" / "wrist.csv").parent.mkdir()
+    table.write_text("mine")
+    assert "would be written over" in track(table)[1] and table.read_text() == "mine"
 
 
 def test_nobody_gives_a_header(demo_frames, track, tmp_path):

@@ -17,6 +17,7 @@ from humotion_ros.formats.atomic import replacing
 
 VERSION = 1
 MOST_BYTES = 2**30
+_MOST_MANIFEST_BYTES = 2**24
 SENSORS = ("imu", "descriptor", "skeleton", "silhouette")
 _MANIFEST = "model.json"
 
@@ -64,14 +65,17 @@ def load_model(folder: str | Path) -> Model:
     if not (folder / _MANIFEST).is_file():
         raise InputError(f"{folder} is no model: it has no {_MANIFEST}. Give a folder that humotion train wrote.")
     try:
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        with (folder / _MANIFEST).open("rb") as file:
+            manifest = json.loads(file.read(_MOST_MANIFEST_BYTES))
         if (version := manifest.pop("version")) > VERSION:
             raise InputError(f"{folder} has format {version}, and this release reads {VERSION}. Upgrade humotion_ros.")
         names = {key: tuple(map(str, manifest.pop(key))) for key in ("sensors", "labels", "imus")}
+        if set(names["sensors"]) - set(SENSORS) or [type(manifest[k]) for k in ("kind", "facts")] != [str, dict]:
+            raise ValueError("its kind, sensors or facts are not of the right form")
         return Model(**{**manifest, **names, "arrays": _read_arrays(folder / Path(manifest["arrays"]).name)})
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, zipfile.BadZipFile) as error:
+    except Exception as error:  # JSON, zip and NumPy each have their own ways to fail
         raise InputError(f"{folder} is damaged ({error}). Copy the whole folder again, or train it again.") from None
 
 

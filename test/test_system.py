@@ -1,0 +1,63 @@
+"""Several graphs at once, crops for a slow link, and humotion doctor."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hri_msgs.msg import IdsList
+from live import running
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import Imu
+
+from humotion_ros import InputError, Tracker, msg
+from humotion_ros.nodes import crops, messages, topics
+from humotion_ros.simulation.demo_scene import DemoScene
+
+
+def test_compressed_crops_are_small_and_give_the_same_skeleton():
+    scene, near, far = DemoScene(640, 480), Tracker(), Tracker()
+    for index in range(8):
+        people = near.finder.step(scene.frame_at(5.5 + index / 30))
+        message = crops.compressed_message(people)
+        size = len(serialize_message(message)) / len(people.crops)
+        bodies = [
+            t.fitter.step(t.landmarks.step(p)).bodies for t, p in ((near, people), (far, crops.expanded(message)))
+        ]
+    assert size * 8 * 30 < 10e6
+    assert np.linalg.norm(bodies[0][0].positions - bodies[1][0].positions, axis=1).mean() < 0.005
+    message.pngs = message.pngs[:100]
+    with pytest.raises(InputError, match="damaged"):
+        crops.expanded(message)
+
+
+def test_two_graphs_keep_one_list_of_bodies_and_the_doctor_reports_on_them(scene, tmp_path):
+    person = scene.frame_at(5.5)
+    with running(tmp_path, "composed:=true", "remote_camera:=true") as robot:
+        robot.become_camera(10)
+        lists = robot.listen(IdsList, "/humans/bodies/tracked", topics.LATCHED)
+        others = robot.listen(msg.Skeletons, "/rear/humotion/skeletons")
+        imu = robot.node.create_publisher(Imu, "/xsens/left_wrist", 10)
+        environment = {**os.environ, "ROS_DOMAIN_ID": str(robot.node.context.get_domain_id())}
+        humotion = [sys.executable, "-m", "humotion_ros"]
+
+        def send():
+            robot.send(person)
+            imu.publish(Imu(header=messages.header(robot.stamp, "wrist")))
+
+        rear = subprocess.Popen([*humotion, "run", "rviz:=false", "composed:=true", "namespace:=rear"], env=environment)
+        try:
+            robot.until(lambda: len(lists) > 9 and all(len(each.ids) == 2 for each in lists[-9:]), send)
+            mine = robot.show(person, 1).skeletons[0].id
+            assert set(lists[-1].ids) == {mine, others[-1].skeletons[0].id}
+            with subprocess.Popen([*humotion, "doctor"], env=environment, stdout=subprocess.PIPE, text=True) as doctor:
+                robot.until(lambda: doctor.poll() is not None, send)
+                report = doctor.stdout.read()
+        finally:
+            rear.terminate()
+            robot.until(lambda: rear.poll() is not None, send)
+        robot.until(lambda: list(lists[-1].ids) == [mine], send, seconds=20)
+    for words in ("320x240 16UC1", "behind the clock", "should be 9.81", "/rear/ik_fitter: Tracking"):
+        assert words in report
+    assert "humotion run depth_topic:=/camera/depth/image_raw imus:=l_forearm=/xsens/left_wrist" in report
