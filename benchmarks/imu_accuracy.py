@@ -172,7 +172,8 @@ def qmt(file: Path, every: int = 1) -> list[Skeleton]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--takes", type=int, default=3, help="of each simulated scene")
-    parser.add_argument("--motions", type=Path, nargs="+", default=[], help="motion files at 30 Hz, such as CMU's")
+    parser.add_argument("--motions", type=Path, nargs="+", default=[], help="files at 30 Hz; 10 s of each is used")
+    parser.add_argument("--qmt", type=Path, help="full_body_example_data.mat from the qmt toolbox")
     parser.add_argument("--neura", type=Path, help="a folder with one trial of the Neura data set and its vicon.csv")
     options = parser.parse_args()
     if options.takes:
@@ -181,7 +182,8 @@ def main() -> None:
     if options.motions:
         from humotion_ros.formats.motion_files import read_motion
 
-        without_a_camera([read_motion(path, rate=30) for path in options.motions])
+        motions = [read_motion(path, rate=30) for path in options.motions]
+        without_a_camera([Motion(30, each.roots[:300], each.angles[:300], each.lengths) for each in motions])
     if options.neura:
         ours, truth, walked = neura(options.neura)
         errors, frame = zeroed(ours, truth)
@@ -194,6 +196,9 @@ def main() -> None:
         for name, (left, right) in rows.items():
             print(f"Knee flexion {name}: {left:.1f} and {right:.1f} degrees RMS, left and right.")
         print(f"Distance walked: {walked:.0%} of Vicon's.")
+    if options.qmt:
+        away = [np.linalg.norm(body["body"][:2]) for body in qmt(options.qmt)]
+        print(f"The qmt wearer walks {max(away):.0f} m away, and ends {away[-1]:.1f} m from the start.")
 
 
 if __name__ == "__main__":

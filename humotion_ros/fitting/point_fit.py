@@ -3,10 +3,11 @@
 import numpy as np
 
 from humotion_ros.body.ik import fit_points
-from humotion_ros.body.kinematics import Pose, reach
-from humotion_ros.body.model import LIMBS, LINK, LINKS, SHARES
-from humotion_ros.geometry import Array, unit
-from humotion_ros.triples import triple
+from humotion_ros.body.kinematics import LINK_COUNT, Pose, forward, origin, reach
+from humotion_ros.body.model import LIMBS, LINK, SHARES
+from humotion_ros.compiled import kernel
+from humotion_ros.geometry import Array
+from humotion_ros.triples import cross, dot, length, normalised, subtract, triple, unturned
 
 # For each of model.LENGTHS, the pairs of links that measure it, and the share of their distance that it is.
 _RULERS = (
@@ -20,14 +21,19 @@ _RULERS = (
     ((("l_knee", "l_ankle"), ("r_knee", "r_ankle")), 1.0),
 )
 _PAIRS = np.array([[[LINK[name] for name in pair] for pair in pairs] for pairs, _ in _RULERS])
-_FACTORS = np.array([[factor] for _, factor in _RULERS])
+_FACTORS = np.array([factor for _, factor in _RULERS])
 _L_HIP, _R_HIP, _SPINE = (LINK[name] for name in ("l_hip", "r_hip", "spine"))
 
 
-def _by_link(links: Array, values: Array, missing: float) -> Array:
-    table = np.full((len(LINKS), *values.shape[1:]), missing)
-    table[links] = values
-    table[0] = (table[_L_HIP] + table[_R_HIP]) / 2
+@kernel
+def _by_link(links: Array, targets: Array, errors: Array) -> Array:
+    """Each link's target and its error, or NaN."""
+    table = np.full((LINK_COUNT, 4), np.nan)
+    for t in range(len(links)):
+        table[links[t], 0], table[links[t], 1], table[links[t], 2] = triple(targets[t])
+        table[links[t], 3] = errors[t]
+    for i in range(4):
+        table[0, i] = (table[_L_HIP, i] + table[_R_HIP, i]) / 2
     return table
 
 
@@ -41,28 +47,53 @@ class LengthEstimate:
         self._sums, self._weights = np.zeros(len(SHARES)), np.zeros(len(SHARES))
 
     def step(self, links: Array, targets: Array, errors: Array) -> Array:
-        ends = _by_link(links, targets, 0.0)[_PAIRS]
-        weights = 1e-6 / np.square(_by_link(links, errors, np.inf)[_PAIRS]).sum(2) ** 2
-        measured = np.linalg.norm(ends[:, :, 0] - ends[:, :, 1], axis=2) * _FACTORS
-        self._sums = 0.999 * self._sums + (weights * measured).sum(1)
-        self._weights = 0.999 * self._weights + weights.sum(1)
-        stature = (self._sums @ SHARES + 1.7e-6) / (self._weights @ SHARES**2 + 1e-6)
-        usual, pull = np.clip(stature, 0.7, 2.3) * SHARES, 0.1 * self._weights.mean() + 1e-6
-        return np.clip((self._sums + pull * usual) / (self._weights + pull), 0.75 * usual, 1.25 * usual)
+        return _lengths(self._sums, self._weights, _by_link(links, targets, errors))
+
+
+@kernel
+def _lengths(sums: Array, weights: Array, places: Array) -> Array:
+    fitted, scale, pull = 1.7e-6, 1e-6, 1e-6
+    for n in range(len(sums)):
+        sums[n], weights[n] = 0.999 * sums[n], 0.999 * weights[n]
+        for pair in range(2):
+            a, b = places[_PAIRS[n, pair, 0]], places[_PAIRS[n, pair, 1]]
+            weight = 1e-6 / (a[3] ** 2 + b[3] ** 2) ** 2
+            if not np.isnan(weight):
+                sums[n] += weight * length(subtract(triple(a), triple(b))) * _FACTORS[n]
+                weights[n] += weight
+        fitted, scale = fitted + sums[n] * SHARES[n], scale + weights[n] * SHARES[n] ** 2
+        pull += 0.1 * weights[n] / len(sums)
+    lengths = np.empty(len(sums))
+    for n in range(len(sums)):
+        usual = min(max(fitted / scale, 0.7), 2.3) * SHARES[n]
+        lengths[n] = min(max((sums[n] + pull * usual) / (weights[n] + pull), 0.75 * usual), 1.25 * usual)
+    return lengths
 
 
 def fit_joints(pose: Pose, links: Array, targets: Array, errors: Array) -> None:
     """Start the trunk and each fully given limb from their closed forms, which no local minimum can trap."""
-    places = _by_link(links, targets, np.nan)
-    if np.isfinite(places[[0, _SPINE], 0]).all():
-        up, left = unit(places[_SPINE] - places[0]), unit(places[_L_HIP] - places[_R_HIP])
-        if min(up @ pose.root[:3, 2], left @ pose.root[:3, 1]) < 0.75 and abs(up @ left) < 0.9:
-            ahead = unit(np.cross(left, up))
-            pose.root[:3, :3] = np.column_stack([ahead, np.cross(up, ahead), up])
-        pose.root[:3, 3] = places[0]
-    frames = pose.frames()
-    for limb, (ball, middle, end) in enumerate(LIMBS):
-        if np.isfinite(places[middle, 0] + places[end, 0]):
-            shift = frames[ball, :3, 3] - places[ball] if np.isfinite(places[ball, 0]) else 0
-            reach(frames, limb, triple(places[middle] + shift), triple(places[end] + shift), pose.angles)
+    _start(pose.root, pose.angles, pose.offsets, _by_link(links, targets, errors))
     fit_points(pose, links, targets, 0.4 * errors)
+
+
+@kernel
+def _start(root: Array, angles: Array, offsets: Array, places: Array) -> None:
+    if not (np.isnan(places[0, 0]) or np.isnan(places[_SPINE, 0])):
+        up = normalised(subtract(triple(places[_SPINE]), triple(places[0])))
+        left = normalised(subtract(triple(places[_L_HIP]), triple(places[_R_HIP])))
+        astray = min(unturned(root, up)[2], unturned(root, left)[1]) < 0.75 and abs(dot(up, left)) < 0.9
+        ahead = normalised(cross(left, up))
+        for i in range(3):
+            if astray:
+                root[i, 0], root[i, 1], root[i, 2] = ahead[i], cross(up, ahead)[i], up[i]
+            root[i, 3] = places[0, i]
+    frames = forward(root, angles, offsets)
+    for limb in range(len(LIMBS)):
+        ball, middle, end = (
+            triple(places[LIMBS[limb, 0]]),
+            triple(places[LIMBS[limb, 1]]),
+            triple(places[LIMBS[limb, 2]]),
+        )
+        if not (np.isnan(middle[0]) or np.isnan(end[0])):
+            shift = (0.0, 0.0, 0.0) if np.isnan(ball[0]) else subtract(ball, origin(frames, LIMBS[limb, 0]))
+            reach(frames, limb, subtract(middle, shift), subtract(end, shift), angles)

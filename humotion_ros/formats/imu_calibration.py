@@ -42,7 +42,7 @@ def _content(path: Path) -> bytes:
 
 
 def _strap(part: str, mounting: list[list[float]], heading: float, error: float, epoch: int | None) -> Strap:
-    matrix = np.array(mounting, float).reshape(3, 3)
+    matrix = np.array(mounting, float).reshape(3, 3).clip(-2, 2)
     rotation = np.allclose(matrix @ matrix.T, np.eye(3), atol=1e-3) and np.linalg.det(matrix) > 0
     if not (part in PARTS and rotation and abs(heading) < 100 and 1e-3 < error < 10):
         raise ValueError(f"the entry for {part} is damaged")

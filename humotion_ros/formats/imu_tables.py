@@ -200,7 +200,7 @@ class Table:
                 for row in rows:
                     if self._separator == " " and len(words := list(filter(None, row))) == count:
                         row = words
-                    if any(row[count:]):
+                    if "".join(row[count:]).strip():
                         raise csv.Error("it has more values than the header has names")
                     yield self._skip + rows.line_num, row
             except csv.Error as error:

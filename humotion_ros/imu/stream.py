@@ -3,10 +3,11 @@
 import math
 import zlib
 from collections import deque
+from typing import Any
 
 import numpy as np
-from vqf import VQF
 
+from humotion_ros.errors import InputError
 from humotion_ros.imu.observation import GRAVITY
 from humotion_ros.imu.samples import Vector, rate_between, up_in
 from humotion_ros.imu.sensors import Sensor
@@ -19,6 +20,14 @@ _GAP = 0.25
 _UNFILLED = (0.0, 0.0, 0.0, 1.0)
 """What a ROS 2 message holds if the driver sets no orientation."""
 _LARGEST = 1e5
+
+
+def _new_filter(period: float, has_rate: bool) -> Any:
+    try:
+        from vqf import VQF
+    except ImportError:
+        raise InputError("An IMU that gives no orientation needs the vqf library: pip install vqf.") from None
+    return VQF(period) if has_rate else VQF(period, tauAcc=max(0.1, 2 * period))
 
 
 class Stream:
@@ -40,7 +49,7 @@ class Stream:
         self._accelerations, self._rates = Accelerations(sensor.acceleration_unit), Rates(sensor.rate_unit)
         self._note, self._intervals, self._gaps = "", 0, 0
         self._last: Vector | None = None
-        self._filter: VQF | None = None
+        self._filter: Any = None
         self._filter_period = 0.0
         self._gyroscope, self._accelerometer = np.zeros(3), np.zeros(3)
 
@@ -114,7 +123,7 @@ class Stream:
             self.since, self._filter, seconds = stamp, None, 0.0
         if self._filter is None or not 0.67 < period / self._filter_period < 1.5:
             self._filter_period = period
-            self._filter = VQF(period) if has_rate else VQF(period, tauAcc=max(0.1, 2 * period))
+            self._filter = _new_filter(period, has_rate)
             if self._last:
                 self._filter.state = {**self._filter.state, "gyrQuat": [self._last[3], *self._last[:3]]}
             if not has_rate:

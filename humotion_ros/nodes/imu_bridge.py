@@ -1,6 +1,5 @@
 """Up to 17 IMU topics in; one synchronised, calibrated observation out."""
 
-import os
 import time
 from dataclasses import replace
 from functools import partial
@@ -14,13 +13,15 @@ import humotion_ros.srv as srv
 from humotion_ros.errors import InputError
 from humotion_ros.formats.imu_calibration import load_straps, save_straps
 from humotion_ros.imu.bridge import Bridge
-from humotion_ros.imu.observation import GRAVITY, ImuObservation
-from humotion_ros.imu.samples import NO_QUATERNION, sample_of
-from humotion_ros.imu.sensors import worn_sensors
+from humotion_ros.imu.observation import ImuObservation
+from humotion_ros.imu.parts import UNPLACED
+from humotion_ros.imu.samples import NO_VECTOR, sample_of
+from humotion_ros.imu.sensors import Sensor, worn_sensors
 from humotion_ros.imu.stream import Stream
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
 from humotion_ros.nodes.imu_messages import CALIBRATE, OBSERVATIONS, observation_message
+from humotion_ros.settings.definition import own_file
 
 _SILENT_SECONDS = 0.5
 
@@ -31,10 +32,11 @@ class ImuBridge(BaseNode):
         sensors = worn_sensors(self.settings.imus)
         if not sensors:
             raise InputError("imus is empty. List the body parts that wear one, as in imus:='l_forearm r_forearm'.")
-        default = Path(os.environ.get("ROS_HOME", "~/.ros"), "humotion", "imu_calibration.json")
-        self._file = Path(self.settings.imu_calibration or default).expanduser()
+        self._file = Path(self.settings.imu_calibration or own_file("imu_calibration.json")).expanduser()
         straps = load_straps(self._file) if self.settings.imu_calibration and self._file.exists() else None
-        Bridge(sensors[:1], self.settings).add(0, (1, NO_QUATERNION, (0, 0, 0), (0, 0, GRAVITY)))  # loads the kernel
+        Bridge([Sensor(UNPLACED)], self.settings).add(
+            0, (1, (1.0, 0.0, 0.0, 0.0), NO_VECTOR, NO_VECTOR)
+        )  # loads the kernel
         self._bridge = Bridge(sensors, self.settings, straps)
         self._latest: ImuObservation | None = None
         self._heard = [-np.inf] * len(sensors)
