@@ -45,8 +45,8 @@ class Teaching:
         return replace(self, takes=takes, ranges={label: self.ranges[label][:repetitions] for label in labels})
 
 
-def teaching(sensor: str, seed: int, repetitions: int = 2, labels: Sequence[str] = tuple(GESTURES)) -> Teaching:
-    person, spans = Performer(seed), []
+def teaching(sensor: str, seed: int, repetitions: int = 2, looseness: float = 1.0) -> Teaching:
+    person, spans, labels = Performer(seed, looseness), [], tuple(GESTURES)
     ranges: dict[str, list[tuple[float, float]]] = {label: [] for label in labels}
     for round_ in range(repetitions):
         for label in labels:
@@ -61,9 +61,9 @@ def teaching(sensor: str, seed: int, repetitions: int = 2, labels: Sequence[str]
     return Teaching([Take(label, name, moments[span]) for label, name, span in spans], ranges)
 
 
-def trial(sensor: str, seed: int) -> tuple[Performer, list[Moment]]:
+def trial(sensor: str, seed: int, looseness: float = 1.0) -> tuple[Performer, list[Moment]]:
     """Every gesture, in a shuffled order: on to a random value, back to another, and a second's hold at each."""
-    person, rng = Performer(seed), np.random.default_rng(seed)
+    person, rng = Performer(seed, looseness), np.random.default_rng(seed)
     for label in rng.permutation(list(GESTURES)).tolist():
         person.rest(1.0)
         person.make(label, (rng.uniform(0.55, 0.95), rng.uniform(0.05, 0.45)), hold=1.0)

@@ -21,9 +21,9 @@ from humotion_ros.settings import Settings
 _PARTICLES = 700
 _SHARPNESS = 20.0
 """The log evidence that a second of movement gives for each unit by which its misfit is under the threshold."""
-_WORST = 0.6
+_WORST = 0.8
 """No sample counts as further over the threshold than this, so that one jolt ends no gesture."""
-_START, _KEEP = 0.85, 0.3
+_START, _KEEP = 0.85, 0.4
 """A gesture starts above the first probability, and ends below the second."""
 _FRESH = 8 * RATE
 """Samples for which the heading at rest is trusted."""
@@ -32,12 +32,12 @@ _FRESH = 8 * RATE
 class GestureRecognizer:
     """`step` gives an entry for each person whose arms are sensed, and a last one for a gesture that is cut off."""
 
-    def __init__(self, model: Model, settings: Settings | None = None) -> None:
-        self.vocabulary, self._settings = Vocabulary.from_model(model), settings or Settings()
+    def __init__(self, model: Model | Vocabulary, settings: Settings | None = None) -> None:
+        self.vocabulary = model if isinstance(model, Vocabulary) else Vocabulary.from_model(model)
+        self._settings = settings or Settings()
         self._people: dict[str, _Person] = {}
         if self.vocabulary.gestures:
-            thresholds = np.append(self.vocabulary.thresholds * self._settings.gesture_tolerance, 0)
-            self._thresholds = thresholds[self.vocabulary.strands.owners]
+            self._thresholds = self.vocabulary.limits(self._settings.gesture_tolerance)
 
     @property
     def present(self) -> set[str]:

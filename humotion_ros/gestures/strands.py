@@ -19,6 +19,8 @@ FASTEST = 8.0
 """Strokes a second, on a manifold."""
 _EXITS = 0.15
 """A second, from anywhere but the end of a repetition."""
+_HEED = 0.2
+"""The most that headings add to a misfit, since the whole body may have turned."""
 _FREEDOM = 0.22
 """The misfit that is added on a manifold, where the free choice of speed lets more movements fit."""
 
@@ -72,16 +74,12 @@ class Strands:
         The sample's headings count only if it is `headed`: if they are known from the last rest.
         """
         sample = np.ascontiguousarray(sample, np.float32)
-        return _compare(sample, rows, self._samples, self.on_manifold, self._noise, 0.2 * headed)
+        return _compare(sample, rows, self._samples, self.on_manifold, self._noise, _HEED * headed)
 
     def distance(self, samples: Array, chart: int) -> float:
         """The mean misfit of a repetition along its best way through a chart (dynamic time warping)."""
-        rows = np.flatnonzero(self.atlas.classes == chart).astype(np.int64)
-        totals = np.concatenate([np.full(3, np.inf), np.zeros(len(rows))])
-        for sample in samples:
-            even, uneven = np.minimum(totals[2:-1], totals[1:-2]), np.minimum(totals[3:], totals[:-3])
-            totals[3:] = self.compare(sample, rows)[0] + np.minimum(even, uneven + 0.05)
-        return float(totals.min() / len(samples))
+        rows = np.arange(*self.atlas.classes.searchsorted((chart, chart + 1)), dtype=np.int64)
+        return _warp(np.ascontiguousarray(samples, np.float32), rows, self._samples, self.on_manifold, self._noise)
 
 
 def _chart(samples: Array, speed: float, exits: float | Array) -> Chart:
@@ -124,3 +122,18 @@ def _compare(sample: Array, rows: Array, taught: Array, on_manifold: Array, nois
         pushing = 0.6 * (push - 2 * pushes) / (push + parts * 0.2**2)
         out[0, i], out[1, i], out[2, i] = pose + turning + pushing + _FREEDOM * free, pose, pace
     return out
+
+
+@kernel
+def _warp(samples: Array, rows: Array, taught: Array, on_manifold: Array, noise: float) -> float:
+    """Each sample moves on by 0 to 3 rows. The way may begin and end anywhere."""
+    totals, least = np.zeros(len(rows)), np.inf
+    for t in range(len(samples)):
+        misfits, least = _compare(samples[t], rows, taught, on_manifold, noise, _HEED), np.inf
+        for i in range(len(rows) - 1, -1, -1):
+            best = totals[i] + 0.05
+            for step in range(1, min(i, 3) + 1):
+                best = min(best, totals[i - step] + 0.05 * (step == 3))
+            totals[i] = best + misfits[0, i]
+            least = min(least, totals[i])
+    return least / len(samples)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from humotion_ros.gestures.taught import Taught
 MOST_GESTURES = 64
 _METHOD = "manifold"
 _ARRAYS = [field.name for field in fields(Taught) if field.name != "label"]
+_THRESHOLD = 0.68
 _USUAL_SPREAD, _WIDEST_SPREAD = 0.2, 0.8
 _SAME_REST = 0.1
 """Radians within which two gestures were taught from one rest, with the straps as they were."""
@@ -65,26 +67,41 @@ class Vocabulary:
         return min(self.strands.distance(samples, chart) for chart in charts)
 
     @cached_property
+    def _gaps(self) -> Array:
+        """How badly each gesture's first repetitions fit those of each other gesture."""
+        gaps = np.full((len(self.gestures),) * 2, np.inf)
+        for (row, gesture), (column, charts) in product(enumerate(self.gestures), enumerate(self.strands.charts)):
+            if row != column:
+                gaps[row, column] = np.mean([self._distance(one, charts[:2]) for one in gesture.repetitions[:2]])
+        return gaps
+
+    @cached_property
     def thresholds(self) -> Array:
         """For each gesture, the misfit at which another movement is as likely.
 
         Two repetitions say little, so each gesture's spread is averaged with that of all. The constant allows for
-        what teaching cannot show, such as a strap that sits differently tomorrow.
+        what teaching cannot show, such as a strap that sits differently tomorrow. The other gestures stand in for
+        untaught movements: where one of them would pass, the threshold moves halfway toward it.
         """
         known = np.isfinite(self.spreads)
         usual = np.median(self.spreads[known]) if known.any() else _USUAL_SPREAD
         spreads = (usual + np.where(known, self.spreads, usual)) / 2
-        return 0.68 + 0.7 * np.minimum(spreads, _WIDEST_SPREAD)
+        widest = _THRESHOLD + 0.45 * np.minimum(spreads, _WIDEST_SPREAD)
+        return np.clip((widest + self._gaps.min(0)) / 2, 0.85 * widest, widest)
+
+    def limits(self, tolerance: float = 1.0) -> Array:
+        """The threshold at each row of the strands, and 0 at that of other movements.
+
+        The spread is that of brisk repetitions. It does not widen a manifold, on which the arm moves with care.
+        """
+        strands = self.strands
+        return tolerance * np.where(strands.on_manifold, _THRESHOLD, np.append(self.thresholds, 0)[strands.owners])
 
     def alike(self, label: str) -> list[str]:
         """The gestures that `label`'s repetitions fit nearly as well as each other."""
         index = self.labels.index(label)
-        limit, samples = 1.2 * np.nan_to_num(self.spreads[index], nan=0.1) + 0.13, self.gestures[index].repetitions[:2]
-        return [
-            other
-            for other, charts in zip(self.labels, self.strands.charts, strict=True)
-            if other != label and np.mean([self._distance(one, charts[:2]) for one in samples]) < limit
-        ]
+        limit = 1.2 * np.nan_to_num(self.spreads[index], nan=0.1) + 0.13
+        return [other for other, gap in zip(self.labels, self._gaps[index], strict=True) if gap < limit]
 
     def doubts(self, label: str) -> Iterator[str]:
         """What the user should know about a gesture."""

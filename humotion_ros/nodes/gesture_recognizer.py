@@ -52,7 +52,7 @@ class GestureRecognizer(BaseNode):
         if self._recognizer:
             present = self._recognizer.present
             self._give(self._recognizer.lose(present), present)
-        self._recognizer = vocabulary and recognizer.GestureRecognizer(vocabulary.to_model(), self.settings)
+        self._recognizer = vocabulary and recognizer.GestureRecognizer(vocabulary, self.settings)
         self._labels = vocabulary.labels if vocabulary else ()
         self._loops = {gesture.label for gesture in vocabulary.gestures if gesture.closed} if vocabulary else set()
         source = vocabulary.arms.source if vocabulary else self.settings.gesture_source

@@ -25,6 +25,7 @@ class Teacher:
         self._node, self._folder, self._use = node, folder, use
         self._lesson: Lesson | None = None
         self._arms: Arms | None = None
+        self._cached: tuple[bytes | None, Vocabulary | None] = None, None
         self._number, self._known, self._said = 0, list[str](), msg.GestureLesson(prompt="-")
         self._publisher = node.create_publisher(msg.GestureLesson, LESSON, LATCHED)
         self._adopt(self._stored())
@@ -53,12 +54,21 @@ class Teacher:
             self._publish()
 
     def _stored(self) -> Vocabulary | None:
-        """Read anew each time, so that nothing that was trained into the folder meanwhile is lost."""
+        """Read anew if it has changed, so that nothing that was trained into the folder meanwhile is lost."""
         check_destination(self._folder)
-        if not (self._folder / "model.json").exists():
-            return None
-        vocabulary = Vocabulary.from_model(load_model(self._folder))
-        return vocabulary if vocabulary.gestures else None
+        if (manifest := self._manifest()) != self._cached[0]:
+            self._cached = manifest, Vocabulary.from_model(load_model(self._folder)) if manifest is not None else None
+        vocabulary = self._cached[1]
+        return vocabulary if vocabulary and vocabulary.gestures else None
+
+    def _manifest(self) -> bytes | None:
+        file = self._folder / "model.json"
+        return file.read_bytes() if file.exists() else None
+
+    def _save(self, vocabulary: Vocabulary) -> None:
+        save_model(vocabulary.to_model(), self._folder)
+        self._cached = self._manifest(), vocabulary
+        self._adopt(self._stored())
 
     def _adopt(self, vocabulary: Vocabulary | None) -> None:
         self._arms, self._known = (vocabulary.arms, list(vocabulary.labels)) if vocabulary else (None, [])
@@ -68,8 +78,7 @@ class Teacher:
         vocabulary = (self._stored() or Vocabulary(arms)).including(gesture)
         if vocabulary.arms != arms:
             raise InputError(f"{self._folder} was replaced during the lesson. Teach the gesture again.")
-        save_model(vocabulary.to_model(), self._folder)
-        self._adopt(vocabulary)
+        self._save(vocabulary)
         lesson.close(State.LEARNED, " ".join([f"Learned {lesson.label}.", *vocabulary.doubts(lesson.label)]))
         self._publish(vocabulary.alike(lesson.label))
 
@@ -99,8 +108,7 @@ class Teacher:
                 raise InputError(
                     f"There is no gesture called {request.label!r}. There are: {', '.join(known) or 'none'}."
                 )
-            save_model(vocabulary.without(request.label).to_model(), self._folder)
-            self._adopt(self._stored())
+            self._save(vocabulary.without(request.label))
             return f"Forgot {request.label}."
         if request.command != request.BEGIN:
             raise InputError(f"There is no command {request.command}. See TeachGesture.srv.")
