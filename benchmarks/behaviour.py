@@ -77,7 +77,7 @@ def exact_takes(count: int, seed: int) -> Iterator[Take]:
             yield name, acted, seen_from([pose.moved(turn) for pose in acted.poses()])
 
 
-def filmed_takes(count: int, seed: int, cast: Bodies) -> Iterator[Take]:
+def filmed_takes(count: int, seed: int, cast: Bodies, rate: float) -> Iterator[Take]:
     """At any heading, 3 to 4 m from a camera that is 0.8 to 2.3 m up."""
     for take in range(count):
         rng = np.random.default_rng([seed, take])
@@ -87,7 +87,7 @@ def filmed_takes(count: int, seed: int, cast: Bodies) -> Iterator[Take]:
             place = spot @ rigid(about(2, rng.uniform(0, 2 * np.pi)))
             things = [thing.moved(place) for thing in acted.things] + [screen(actor.stature).moved(spot)] * acted.hidden
             camera = camera_pose(high, np.arctan2(high - 0.7, far))
-            yield name, acted, list(actor.film([pose.moved(place) for pose in acted.poses()], camera, things))
+            yield name, acted, list(actor.film([pose.moved(place) for pose in acted.poses(rate)], camera, things, rate))
 
 
 class Score:
@@ -158,7 +158,7 @@ def scored(takes: Iterable[Take], conditions: dict[str, Callable[[list[Skeletons
 
 
 EXACT: dict[str, Callable[[list[Skeletons]], Iterable[Skeletons]]] = {
-    "exact, 30 Hz": lambda frames: frames,
+    "exact, 30 Hz": list,
     "exact, 5 Hz": lambda frames: frames[::6],
     "legs hidden": lambda frames: map(without_legs, frames),
     "no floor, camera tilted 20 degrees": lambda frames: map(without_floor, frames),
@@ -196,16 +196,16 @@ def speed() -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--exact", type=int, default=15, help="takes of each act, as exact skeletons")
-    parser.add_argument("--filmed", type=int, default=6, help="takes of each act, through rendered depth")
+    parser.add_argument("--exact", type=int, default=12, help="takes of each act, as exact skeletons")
+    parser.add_argument("--filmed", type=int, default=5, help="takes of each act, through rendered depth")
     parser.add_argument("--seed", type=int, default=1, help="the thresholds were chosen on seed 0")
     parser.add_argument("--bodies", type=Path, default=BODIES)
     parser.add_argument("--cmu", type=Path, help="CMU's trials at 30 Hz, with their index.csv")
     options = parser.parse_args()
     if options.exact:
         scored(exact_takes(options.exact, options.seed), EXACT)
-    if options.filmed:
-        scored(filmed_takes(options.filmed, options.seed, Bodies(options.bodies)), {"depth, 30 Hz": lambda f: f})
+    for rate in (30, 5) * bool(options.filmed):
+        scored(filmed_takes(options.filmed, options.seed, Bodies(options.bodies), rate), {f"depth, {rate} Hz": list})
     if options.cmu:
         captured(options.cmu)
     print(speed())

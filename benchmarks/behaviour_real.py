@@ -20,7 +20,7 @@ _UTD_MHAD = {
     25: ("stand to sit", "sitting_down"),
     27: ("squat", "crouching"),
 }
-"""The data set's activities for which there is a built-in label."""
+"""The data set's activities for which there is a built-in label. Of the others, only first takes are used."""
 
 
 def _behaviours(images: Array, camera: Camera, rate: float) -> list[Behaviour]:
@@ -35,9 +35,12 @@ def main() -> None:
     folder = parser.parse_args().data
     clips, rooms = np.load(folder / "utd_mhad.npz"), np.load(folder / "rooms.npz")
     seen, events = defaultdict[int, list[set[str]]](list), Counter[str]()
-    for key in (key for key in clips if key.endswith("/depth")):
+    for key in clips:
+        _, activity, take, kind = key.split("/")
+        if kind != "depth" or (take != "t1" and int(activity[1:]) not in _UTD_MHAD):
+            continue
         found = _behaviours(clips[key], Camera(320, 240, 285.63, 285.63, 160, 120), 20)
-        seen[int(key.split("/")[1][1:])].append({label for b in found for label in (b.posture, b.basic_activity)})
+        seen[int(activity[1:])].append({label for b in found for label in (b.posture, b.basic_activity)})
         events.update(event for behaviour in found for event in behaviour.events)
     print(f"UTD-MHAD: {sum(map(len, seen.values()))} clips, events: {dict(events)}")
     for number, (name, label) in _UTD_MHAD.items():

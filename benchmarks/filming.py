@@ -1,7 +1,6 @@
 """Poses, through rendered depth of clothed bodies and the network tracker, to skeletons."""
 
 import csv
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,8 +40,10 @@ class Actor:
         shift = np.maximum(pose.root[:3, 3], (-np.inf, -np.inf, -vertices[:, 2].min()))
         return vertices + shift, keypoints + shift
 
-    def film(self, poses: Sequence[Pose], camera: Array, things: Sequence[Solids] = ()) -> Iterator[Skeletons]:
-        """At 30 Hz, with one of the three kinds of sensor."""
+    def film(
+        self, poses: Sequence[Pose], camera: Array, things: Sequence[Solids] = (), rate: float = 30
+    ) -> Iterator[Skeletons]:
+        """With one of the three kinds of sensor."""
         room, tracker = Canvas(_CAMERA, camera), Tracker()
         sensor, labels = Sensor.random(self._rng.choice(_SENSORS), self._rng), np.full(len(self._cast.faces), 2, "i2")
         for thing in (*things, furniture.room((-1, -4, 0), (7, 4, 3))):
@@ -50,12 +51,11 @@ class Actor:
         for index, pose in enumerate(poses):
             canvas = room.copy()
             canvas.draw_mesh(self.shape(pose)[0], self._cast.faces, labels)
-            yield tracker.step(photograph(canvas, index * 33_333_333, self._rng, sensor))
+            yield tracker.step(photograph(canvas, round(index / rate * 1e9), self._rng, sensor))
 
 
-def cmu_trials(folder: Path, wanted: str = "") -> Iterator[tuple[str, str, Motion]]:
-    """The name, description and motion of each trial whose description matches `wanted`, less any opening T-pose."""
+def cmu_trials(folder: Path) -> Iterator[tuple[str, str, Motion]]:
+    """The name, description and motion of each trial, less any opening T-pose."""
     for row in csv.DictReader((folder / "index.csv").read_text().splitlines()):
-        if re.match(wanted, row["description"]):
-            motion = read_motion(folder / row["file"], 30)
-            yield row["file"], row["description"], replace(motion, roots=motion.roots[1:], angles=motion.angles[1:])
+        motion = read_motion(folder / row["file"], 30)
+        yield row["file"], row["description"], replace(motion, roots=motion.roots[1:], angles=motion.angles[1:])

@@ -6,7 +6,7 @@ humotion report results/before.csv results/after.csv trial.c3d
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,12 +43,12 @@ def execute(options: argparse.Namespace) -> int:
 
     if options.out.suffix.lower() not in (".html", ".htm") or options.out.is_dir():
         raise InputError(f"--out is {options.out}, but must be a file that ends in .html.")
-    shortcuts = {name: getattr(options, name) for name in ("method", "model") if getattr(options, name)}
-    settings, walks, failed = Settings(**parse({**pairs(options.set), **shortcuts})), [], False
+    method = {"method": options.method} if options.method else {}
+    settings, walks, failed = Settings(**parse({**pairs(options.set), **method})), [], False
     for path in options.inputs:
         try:
             with announce_compiling(lambda text: tqdm.write(text, sys.stderr)):
-                source, frames = _skeletons(path, settings, options.rate)
+                source, frames = _skeletons(path, settings, options)
                 if not (found := strides_of(tqdm(frames, path.name, leave=False, unit=" frames", disable=None))):
                     raise InputError(f"{source} {_NO_WALK}")
         except (InputError, OSError) as error:
@@ -65,23 +65,30 @@ def execute(options: argparse.Namespace) -> int:
     return failed
 
 
-def _skeletons(path: Path, settings: Settings, rate: float | None) -> "tuple[str, Iterable[Skeletons]]":
+def _skeletons(path: Path, settings: Settings, options: argparse.Namespace) -> "tuple[str, Iterable[Skeletons]]":
     """And where they come from, in words."""
     from humotion_ros.data import Skeleton, Skeletons, View
     from humotion_ros.formats.motion_files import SUFFIXES, read_motion
     from humotion_ros.formats.table_reader import is_table, read_table
-    from humotion_ros.pipeline import Moments, sensors_in
 
     if not path.exists():
         raise InputError("There is no such file or folder.")
     if is_table(path):
         return "From a table of tracked skeletons.", read_table(path)
     if path.suffix.lower() in SUFFIXES:
-        motion = read_motion(path, rate)
+        motion = read_motion(path, options.rate)
         return f"From motion capture at {motion.rate:g} frames a second.", (
             Skeletons(View.level(round(i / motion.rate * 1e9), "mocap"), [Skeleton.of("", motion.pose(i), 1.0, True)])
             for i in range(len(motion))
         )
-    sensors = sensors_in(path, settings)
-    moments = Moments(path, ["skeleton", *["imu"] * ("imu" in sensors)], settings)
-    return "Tracked from a recording.", (moment.skeletons for moment in moments if moment.skeletons)
+    return "Tracked from a recording.", _tracked(path, settings, options.model)
+
+
+def _tracked(path: Path, settings: Settings, model: str | None) -> "Iterator[Skeletons]":
+    from humotion_ros.analysis import Analysis
+    from humotion_ros.formats.models import load_model
+
+    analysis = Analysis(path, settings, [load_model(model)] if model else [])
+    yield from (found.skeletons for _, found in analysis if found.skeletons)
+    for problem in analysis.moments.problems:
+        print(f"humotion: {path}: warning: {problem}", file=sys.stderr)
