@@ -10,7 +10,6 @@ from humotion_ros.geometry import Array
 from humotion_ros.gestures.arms import STILL, Arms, ArmStream
 from humotion_ros.gestures.strokes import (
     PAUSE,
-    Stroke,
     find_stroke,
     is_back,
     marked_stroke,
@@ -50,8 +49,8 @@ class Lesson:
         self.label, self.wanted, self._body = label, repetitions, body
         self.state, self.prompt = State.SETTLE, "Let your arms rest."
         self.repetitions: list[Array] = []
-        self._strokes: list[Stroke] = []
-        self._marked: list[int] = []
+        self._marked: list[list[int]] = []
+        """Each repetition's marks, if it has any."""
         self._marks: list[int] = []
         self._samples: list[Array] = []
         self._stream: ArmStream | None = None
@@ -88,7 +87,9 @@ class Lesson:
         for sample in self._stream.feed(moment.stamp, readings[self._body]):
             self._take(sample, arms)
             if len(self.repetitions) == self.wanted:
-                return learn(self.label, self.repetitions, self._strokes, self._marked, arms)
+                pairs = zip(self.repetitions, self._marked, strict=True)
+                strokes = [marked_stroke(one, *marks) if marks else find_stroke(one) for one, marks in pairs]
+                return learn(self.label, self.repetitions, strokes, arms)
         return None
 
     def _gap(self, stamp: int) -> bool:
@@ -119,12 +120,7 @@ class Lesson:
         if not is_back(samples) and self._still < _LONG_PAUSE:
             return
         if (parts := repetitions_in(samples, arms)) and size_of(samples) > _SMALLEST:
-            self._keep(samples[parts[0].start : parts[-1].stop], [mark - parts[0].start for mark in self._marks])
+            self.repetitions.append(samples[parts[0].start : parts[-1].stop])
+            self._marked.append([mark - parts[0].start for mark in self._marks])
+            self._waited = 0
         self._marks, self.state, self.prompt = [], State.SETTLE, "Let your arms rest as they did before."
-
-    def _keep(self, samples: Array, marks: list[int]) -> None:
-        if marks:
-            self._marked.append(len(self._strokes))
-        self._strokes.append(marked_stroke(samples, *marks) if marks else find_stroke(samples))
-        self.repetitions.append(samples)
-        self._waited = 0

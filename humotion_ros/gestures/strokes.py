@@ -94,7 +94,8 @@ class Stroke:
     first: int
     last: int
     """All that lies between raising and lowering the arm."""
-    closed: bool = False
+    closed: bool
+    by_hand: bool = False
 
 
 def marked_stroke(samples: Array, start: int, end: int) -> Stroke:
@@ -103,7 +104,7 @@ def marked_stroke(samples: Array, start: int, end: int) -> Stroke:
     if end - start < 3:
         raise InputError("The marks must be a start and a later end, with a part of one repetition between them.")
     places, found = _places(samples), find_stroke(samples)
-    return Stroke(start, end, start, max(end, found.last), _is_loop(places[start : end + 1]))
+    return Stroke(start, end, start, max(end, found.last), _is_loop(places[start : end + 1]), by_hand=True)
 
 
 def find_stroke(samples: Array) -> Stroke:
@@ -138,7 +139,7 @@ def _size(places: Array) -> float:
 
 
 def _corners(places: Array) -> list[int]:
-    """Where the speed falls to under half of that on either side."""
+    """Where the speed falls well below that on either side."""
     from scipy.signal import find_peaks
 
     speeds = np.linalg.norm(np.gradient(places, axis=0), axis=1)

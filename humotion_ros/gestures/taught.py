@@ -70,17 +70,15 @@ class Taught:
         )
 
 
-def learn(
-    label: str, repetitions: Sequence[Array], strokes: Sequence[Stroke], marked: Sequence[int], arms: Arms
-) -> Taught:
-    """If some of the strokes were `marked` by the user, only those shape the manifold."""
+def learn(label: str, repetitions: Sequence[Array], strokes: Sequence[Stroke], arms: Arms) -> Taught:
+    """If some of the strokes were marked by hand, only those shape the manifold."""
     if len(repetitions) > MOST_REPETITIONS or max(map(len, repetitions)) > MOST_SECONDS * RATE:
         raise InputError(
             f"{label} must have at most {MOST_REPETITIONS} repetitions, of at most {MOST_SECONDS} s each. "
             "Rest the arms for a second between them. Two are usually enough."
         )
     repetitions = [from_rest(samples) for samples in repetitions]
-    shaping = marked or range(len(strokes))
+    shaping = [i for i, stroke in enumerate(strokes) if stroke.by_hand] or range(len(strokes))
     paths = [repetitions[i][strokes[i].start : strokes[i].end + 1, :, PLACE] for i in shaping]
     curve, closed = _manifold([path.reshape(len(path), -1) for path in paths], [strokes[i].closed for i in shaping])
     rest = np.mean([samples[0, :, PLACE] for samples in repetitions], axis=0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array
@@ -78,7 +79,7 @@ def phantom(side: int = 160) -> Volume:
     voxels = np.full((side,) * 3, -1000, np.int16)
     for inside, units in organs:
         voxels[np.broadcast_to(inside, voxels.shape)] = units
-    return Volume(voxels, (1.0, 1.0))
+    return Volume(gaussian_filter(voxels, 0.7), (1.0, 1.0))
 
 
 def load_volume(name: str) -> Volume:

@@ -90,8 +90,9 @@ def _operate(node: Any, alive: Callable[[], bool]) -> list[Array]:
             wait(lambda stamp=stamp: answers and nanoseconds(answers[-1].header.stamp) > stamp - 2e8)  # type: ignore[misc]
         if part == 0 and frame in pedal:
             on, label = pedal[frame]
+            if not on:
+                print(f"{label}: recognised as {' '.join(g.label for g in answers[-1].gestures) or 'nothing'}")
             wait(switch.call_async(SetBool.Request(data=on)).done, 0.0 if on else 0.7)
             if not on:
                 panels.append(np.array(images[-1].data, np.uint8).reshape(images[-1].height, -1))
-                print(f"{label}: recognised as {' '.join(g.label for g in answers[-1].gestures) or 'nothing'}")
     return panels
