@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
+from scipy.spatial.transform import Rotation, Slerp
 
 from humotion_ros import Camera, Tracker
 from humotion_ros.body.kinematics import Pose
@@ -40,8 +41,6 @@ def gesturing(seed: int, seconds: float, y: float = 0.0, turn: float = 0.0) -> M
 
 def after_standing(motion: Motion, seed: int) -> Motion:
     """The wearer misses the calibration pose by 2 degrees at every joint."""
-    from scipy.spatial.transform import Rotation, Slerp
-
     first, rng = motion.pose(0), np.random.default_rng(seed)
     standing = np.clip(rng.normal(0, np.radians(2), len(ANGLES)), LOWER, UPPER)
     upright = about(2, np.arctan2(-first.root[0, 1], first.root[1, 1]))
@@ -67,9 +66,9 @@ def worn(
     return observations[::3]
 
 
-def filmed(motions: Sequence[Motion], things: Sequence[Solids] = (), method: str = "network") -> list[Sightings]:
+def filmed(motions: Sequence[Motion], things: Sequence[Solids] = ()) -> list[Sightings]:
     """What the depth tracker makes of these people."""
-    tracker, rng, sightings = Tracker(Settings(method=method)), np.random.default_rng(0), []
+    tracker, rng, sightings = Tracker(), np.random.default_rng(0), []
     room, people = Canvas(CAMERA, camera_pose()), [Mannequin(motion.lengths) for motion in motions]
     for thing in (furniture.room((-1, -4, 0), (6, 4, 3)), *things):
         room.draw_solids(thing, 1)

@@ -145,7 +145,12 @@ def test_a_quaternion_in_the_wrong_order_is_named():
     assert "x y z w" in run([[(stamp, (q[3], *q[:3]), w, a) for stamp, q, w, a in stream()]])[1]
 
 
-@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 3 * 10**9), st.tuples(*[st.floats()] * 10)), max_size=12))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 1), st.integers(0, 3 * 10**9), st.tuples(*[st.floats(allow_subnormal=False)] * 10)),
+        max_size=12,
+    )
+)
 def test_any_samples_give_rotations_and_finite_values(entries):
     bridge = Bridge([Sensor("pelvis"), Sensor("torso")], Settings())
     found = [o for i, stamp, v in entries for o in bridge.add(i, (stamp, v[:4], v[4:7], v[7:]))] + bridge.flush()

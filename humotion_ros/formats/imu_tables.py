@@ -110,7 +110,7 @@ class Table:
         if kind is None:
             return turns
         given = data[kind]
-        sound: Array = np.isfinite(given).all(1) & (given.any(1) | (kind == "euler" and given.any()))
+        sound = np.asarray(np.isfinite(given).all(1) & (given.any(1) | (kind == "euler" and given.any())))
         if kind == "matrix":
             sound[sound] = np.abs(np.linalg.det(given[sound].reshape(-1, 3, 3)) - 1) < 0.1
         if not sound.any():

@@ -52,6 +52,8 @@ class IkFitter(BaseNode):
         self.processed(stamp)
 
     def _on_imus(self, message: msg.ImuObservation) -> None:
+        if self._landmarks.type and not self._imus:  # there is a camera, and its first image may be on its way
+            self._camera_heard = time.monotonic()
         self._imus.append(imus := observation_of(message))
         if imus.segments is None or time.monotonic() - self._camera_heard < _CAMERA_SECONDS:
             return

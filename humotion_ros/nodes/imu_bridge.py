@@ -104,5 +104,5 @@ class ImuBridge(BaseNode):
             return "None of its samples can be used."
         return (
             f"Its stamps are {lag:.2f} s behind the newest. If it is just slow, "
-            "raise imu_timeout; if its clock is another, give it a delay."
+            "raise imu_timeout; if its clock is another, give it a negative delay."
         )
