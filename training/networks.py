@@ -16,6 +16,11 @@ def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, relu: bool =
     return nn.Sequential(*layers, *[nn.ReLU(inplace=True)] * relu)
 
 
+def _exp(x: Tensor) -> Tensor:
+    """Never so small that it, or a product of two, is subnormal. Some CPUs take a hundred times longer over those."""
+    return x.clamp(min=-25).exp()
+
+
 def doubled(x: Tensor) -> Tensor:
     return F.interpolate(x, scale_factor=2.0)
 
@@ -95,7 +100,7 @@ class PoseNetwork(nn.Module):
         self.register_buffer("importance", torch.tensor(IMPORTANCE) / sum(IMPORTANCE))
 
     def blobs(self, points: Tensor, cells: float) -> Tensor:
-        bell = torch.exp(-0.5 * ((points[..., :2, None] - self.axis) * (GRID / 2 / cells)) ** 2)
+        bell = _exp(-0.5 * ((points[..., :2, None] - self.axis) * (GRID / 2 / cells)) ** 2)
         return bell[:, :, 1, :, None] * bell[:, :, 0, None, :]
 
     def infer(self, image: Tensor, hint: Tensor, context: Tensor) -> tuple[Tensor, ...]:
@@ -116,7 +121,7 @@ class PoseNetwork(nn.Module):
         self, image: Tensor, x4: Tensor, whole: Tensor, hint: Tensor, trust: Tensor, context: Tensor
     ) -> tuple[Tensor, ...]:
         heat = self.heat_head(x4).flatten(2).log_softmax(2)
-        attention = heat.exp()
+        attention = _exp(heat)
         surface = F.avg_pool2d(torch.cat([image[:, :1], torch.ones_like(image[:, :1])], 1) * image[:, 1:2].relu(), 4)
         depth, covered = (attention @ surface.flatten(2).transpose(1, 2)).split(1, 2)
         depth = depth / (covered + 0.02)

@@ -53,9 +53,10 @@ def execute(options: argparse.Namespace) -> int:
     if count > 1:
         raise InputError(f"{count} inputs would all be written as {name}. Track them to different --out folders.")
     tasks, inputs = [], {path.resolve() for path in options.inputs}
+    suffixes = [{"video": ".mp4"}.get(kind, f".{kind}") for kind in options.format]
     for path, name in zip(options.inputs, names, strict=True):
         stem = (options.out / name).absolute()
-        if clash := inputs & {Path(f"{stem}{suffix}").resolve() for suffix in (".csv", ".mp4")}:
+        if clash := inputs & {Path(f"{stem}{suffix}").resolve() for suffix in suffixes}:
             raise InputError(f"The results would be written over {clash.pop()}. Choose another --out folder.")
         tasks.append((path, path.absolute(), stem, settings, models, options))
     failed = False
