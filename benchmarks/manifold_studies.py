@@ -16,12 +16,14 @@ from typing import Any
 import numpy as np
 
 from benchmarks.taught_motions import GENERATED, RATE, cmu_motions, generated, in_a_row, take_of
-from humotion_ros.body.model import LIMBS, POINT_LINKS, POINTS
+from humotion_ros.body.model import LIMBS, POINT_LINKS
 from humotion_ros.formats.models import Model
-from humotion_ros.geometry import about
-from humotion_ros.motion import pose_vectors, validation
+from humotion_ros.geometry import about, inverse, rigid
+from humotion_ros.motion import validation
 from humotion_ros.motion.lessons import Take
+from humotion_ros.motion.pose_vectors import heading_of
 from humotion_ros.settings import Settings
+from humotion_ros.simulation.demo_scene import camera_pose
 from humotion_ros.trackers import tracker_for
 
 Rows = Iterator[tuple[str, dict[str, float]]]
@@ -61,7 +63,8 @@ def _misplaced(take: Take, degrees: float = 0.0, metres: float = 0.0, lost: int 
 
 
 class Studies:
-    NAMES = ("methods", "particles", "activities", "placement", "style", "anomaly", "confidence", "depth")
+    NAMES: tuple[str, ...] = ("methods", "particles", "activities", "placement", "style", "anomaly", "confidence")
+    NAMES += ("depth", "depth_confidence")
 
     def __init__(self, folder: Path) -> None:
         self._motions = [(label, motion) for label, own in cmu_motions(folder).items() for motion in own]
@@ -127,32 +130,49 @@ class Studies:
             yield method, scored(trained(taught, method), self.tested)
 
     def confidence(self) -> Rows:
-        """The limbs' joints, from the mid-hip and the heading."""
-        tracker, said, near = tracker_for(self.model), [], []
-        for take in in_a_row(self.tested):
-            poses = take.poses or []
-            truths = pose_vectors.points_of(pose_vectors.vectors_of(poses), poses[0].lengths)
-            for findings, truth in zip(map(tracker.step, take.moments), truths, strict=True):
-                for body in findings.skeletons.bodies if findings.skeletons else ():
-                    errors = np.linalg.norm(body.positions - body[POINTS[0]] - truth, axis=1)
-                    said.append(body.confidences[_LIMB_POINTS])
-                    near.append(errors[_LIMB_POINTS] < 0.1)
-        bands = np.minimum(np.array(said) * 5, 4).astype(int)
-        for band in np.unique(bands):
-            shares = {"joints": bands == band, "mean confidence": np.array(said)[bands == band]}
-            shares["within 10 cm"] = np.array(near)[bands == band]
-            yield f"{band / 5} to {(band + 1) / 5}", {f"{k} (%)": 100 * float(v.mean()) for k, v in shares.items()}
+        return _calibration(self.model, self.tested)
+
+    @cached_property
+    def _filmed(self) -> tuple[list[Take], list[Take]]:
+        return _split(self._takes("imu", "descriptor"))
+
+    @cached_property
+    def _depth_model(self) -> Model:
+        return trained(_without_imus(self._filmed[0]))
 
     def depth(self) -> Rows:
-        both = self._takes("imu", "descriptor")
-        alone = [replace(take, moments=[replace(moment, imus=None) for moment in take.moments]) for take in both]
-        for name, takes, method in (
-            ("depth", alone, "manifold"),
-            ("both", both, "manifold"),
-            ("depth", alone, "regression"),
-        ):
-            taught, tested = _split(takes)
-            yield f"{method}, {name}", scored(trained(taught, method), tested)
+        taught, tested = self._filmed
+        yield "manifold, depth", scored(self._depth_model, tested)
+        yield "manifold, depth and IMUs", scored(trained(taught), tested)
+        yield "regression, depth", scored(trained(_without_imus(taught), "regression"), tested)
+
+    def depth_confidence(self) -> Rows:
+        return _calibration(self._depth_model, self._filmed[1])
+
+
+def _without_imus(takes: Sequence[Take]) -> list[Take]:
+    return [replace(take, moments=[replace(moment, imus=None) for moment in take.moments]) for take in takes]
+
+
+def _calibration(model: Model, takes: Sequence[Take]) -> Rows:
+    """Of the limbs' joints: where the camera has them, or with no camera from the mid-hip and the heading."""
+    tracker, pairs = tracker_for(model), []
+    for take in in_a_row(takes):
+        for findings, pose in zip(map(tracker.step, take.moments), take.poses or (), strict=True):
+            for body in findings.skeletons.bodies[:1] if findings.skeletons else ():
+                reported = inverse(camera_pose())
+                if "descriptor" not in model.sensors:
+                    own = rigid(about(2, heading_of(pose)), pose.root[:3, 3])
+                    reported = rigid(None, body["body"]) @ inverse(own)
+                errors = np.linalg.norm(body.positions - pose.moved(reported).frames()[POINT_LINKS, :3, 3], axis=1)
+                pairs.append((body.confidences[_LIMB_POINTS], errors[_LIMB_POINTS]))
+    said, errors = np.swapaxes(pairs, 0, 1)
+    bands = np.minimum(said * 5, 4).astype(int)
+    for band in np.unique(bands):
+        own = bands == band
+        shares = {"joints": own, "mean confidence": said[own], "within 10 cm": errors[own] < 0.1}
+        figures = {f"{name} (%)": 100 * float(values.mean()) for name, values in shares.items()}
+        yield f"{band / 5} to {(band + 1) / 5}", {**figures, "mean error (mm)": 1000 * float(errors[own].mean())}
 
 
 def main() -> None:

@@ -69,7 +69,9 @@ def _filters(takes: Sequence[Take], test: Sequence[Take], direct: bool) -> dict[
     examples, trial = (Examples.of(some, True, lambda _: None) for some in (takes, test))
     survey, live = Survey(examples, "eigenmaps", "kernel"), np.ones(len(examples.layout.kinds), bool)
     tables, found = survey.tables(_TUNING.widen, _TUNING.pooling), {}
-    starts = {"filter step": partial(manifold.ManifoldEstimator, tables, examples.layout, _TUNING, Settings.particles)}
+    starts: dict[str, Callable[[], manifold.ManifoldEstimator]] = {
+        "filter step": partial(manifold.ManifoldEstimator, tables, examples.layout, _TUNING, Settings.particles)
+    }
     if direct:
         starts["direct equations"] = partial(Direct, survey, tables, examples)
     for name, start in starts.items():
@@ -85,7 +87,7 @@ def _filters(takes: Sequence[Take], test: Sequence[Take], direct: bool) -> dict[
 
 
 def speed(say: Callable[[str], object] = lambda _: None) -> dict[str, float]:
-    small, large, test = _takes(240), _takes(2400), _takes(90, 1, seed=50)
+    small, large, test = _takes(240), _takes(2400), _takes(75, 1, seed=50)
     rows, moments = {}, [moment for take in in_a_row(test) for moment in take.moments]
     for name, (each, wrong, error) in (_filters(small, test, False) | _filters(large, test, True)).items():
         rows[name] = each
@@ -93,11 +95,17 @@ def speed(say: Callable[[str], object] = lambda _: None) -> dict[str, float]:
     for module in (manifold, regression):
         start, model = time.thread_time(), module.train(large, lambda _: None)
         rows[f"{model.method} training, 10 activities of 2400 frames"] = 1000 * (time.thread_time() - start)
-        work = partial(list, map(tracker_for(model).step, moments))
+        work = partial(list[object], map(tracker_for(model).step, moments))
         rows[f"{model.method} tracker, from six IMUs to a skeleton"] = _milliseconds(work, len(moments))
     return rows
 
 
-if __name__ == "__main__":
-    for row, milliseconds in speed(print).items():
+def main() -> None:
+    rows, hour = speed(print), _takes(360 * RATE, 12)
+    rows["regression training, one hour"] = _milliseconds(lambda: regression.train(hour, lambda _: None))
+    for row, milliseconds in rows.items():
         print(f"{row:60}{milliseconds:10.3f} ms")
+
+
+if __name__ == "__main__":
+    main()

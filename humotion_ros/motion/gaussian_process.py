@@ -43,7 +43,6 @@ class Processes:
 
     points: Array
     widths: Array
-    noises: Array
     means: Array
     weights: Array
     roots: Array
@@ -68,8 +67,12 @@ class Processes:
         return self.means + (self._covariances(squares) @ self.weights)[:, 0]
 
     def variances(self, squares: Array) -> Array:
-        """Equation 4.2, as a share of each process's signal variance."""
-        return np.maximum(1 - ((self._covariances(squares) @ self.roots) ** 2).sum((1, 2)), 0) + self.noises
+        """Equation 4.2 without the noise, over the signal variance, times the squared length scale.
+
+        Otherwise the smoothest process would be the surest everywhere.
+        """
+        explained = ((self._covariances(squares) @ self.roots) ** 2).sum((1, 2))
+        return np.maximum(1 - explained, 1e-5) * self.widths**2
 
 
 def _fit(inputs: Array, outputs: Array, width: float, noise: float) -> tuple[Array | float, ...]:
@@ -81,4 +84,4 @@ def _fit(inputs: Array, outputs: Array, width: float, noise: float) -> tuple[Arr
     values, basis, spare = np.maximum(values, 0), whiten @ vectors, INDUCING - len(points)
     weights = (basis / (values + noise)) @ ((features @ vectors).T @ (outputs - mean))
     roots, rows = basis * np.sqrt(values / (values + noise)), ((0, spare), (0, 0))
-    return np.pad(points, rows, "edge"), width, noise, mean, np.pad(weights, rows), np.pad(roots, (0, spare))
+    return np.pad(points, rows, "edge"), width, mean, np.pad(weights, rows), np.pad(roots, (0, spare))

@@ -55,7 +55,8 @@ class ManifoldEstimator:
         self.filter, self._tables = ParticleFilter(tables.atlas, particles, dynamics), tables
         self._sharpness, self._weights = tuning.sharpness, np.where(layout.still[::3], 1, _MOVING)
         self._stiffness = (tuning.smoothness * pose_weights()[: tables.poses.shape[1]] ** 2).astype(np.float32)
-        self._smooth, self._previous = bool(self._stiffness.any()), np.zeros(0)
+        self._smooth = bool(self._stiffness.any())
+        self._previous: Array = np.zeros(0)
 
     def look_up(self) -> tuple[Tables, Array]:
         """Where the mappings' and the priors' values are, and each particle's row there."""

@@ -38,7 +38,10 @@ class Tuning:
     """Equation 4.5's lambda."""
 
 
-_CHOICES = {"svm": {"width": (0.4, 1.2), "window": (0.07, 0.5)}, "variance": {"power": (1.0, 2.0, 8.0, 16.0)}}
+_CHOICES: dict[str, dict[str, Sequence[float]]] = {
+    "svm": {"width": (0.4, 1.2), "window": (0.07, 0.5)},
+    "variance": {"power": (2.0, 8.0)},
+}
 
 
 class History:
@@ -57,7 +60,7 @@ class History:
 
 @dataclass(frozen=True)
 class Classifier:
-    """Support vector machines, one against all, that share their vectors. These are in kernel widths."""
+    """Support vector machines, one against all, that share their vectors, which are in units of the kernel's width."""
 
     vectors: Array
     duals: Array
@@ -91,6 +94,8 @@ class RegressionEstimator:
         self._history, self._votes, self._now = History(layout), deque[tuple[float, int]](), 0.0
         self._barred = np.where(np.arange(len(parts.processes.widths)) == untaught, np.inf, 0)
         self._counts, self._sizes = np.zeros(len(self._barred)), (parts.classifier.vectors**2).sum(1)
+        extents = np.sqrt(parts.processes.points.var(1).sum(1)) + 1e-6
+        self._leeway = extents / extents.mean()  # a wide movement is repeated less exactly
 
     def step(self, observed: Array, live: Array, seconds: float) -> Estimate:
         processes, scaled = self._parts.processes, (observed / self._parts.scales).astype(np.float32)
@@ -104,7 +109,7 @@ class RegressionEstimator:
             scores = -self._tuning.power * np.log(processes.variances(squares)) - self._barred
             weights = np.exp(scores - scores.max())
         weights = weights / weights.sum()
-        misfit = np.log(weights @ squares.min(1) / np.count_nonzero(live) + 0.01)
+        misfit = np.log((squares.min(1) / self._leeway + self._barred).min() / np.count_nonzero(live) + 0.01)
         return Estimate(weights, weights @ processes.predictions(squares), float(misfit))
 
     def _vote(self, features: Array, seconds: float) -> Array:
@@ -127,7 +132,6 @@ class RegressionTracker(TaughtTracker):
         processes = Processes(
             get("points", count, INDUCING, size),
             np.maximum(get("widths", count), 1e-6),
-            np.maximum(get("noises", count), 1e-6),
             get("means", count, self.pose_size),
             get("weights", count, INDUCING, self.pose_size),
             get("roots", count, INDUCING, INDUCING),
@@ -162,9 +166,9 @@ class Teacher:
             samples.append((self._jittered(observed, rng, len(observed)), poses))
         return Processes.fit(samples, pose_weights()[: poses.shape[1]])
 
-    def classifier(self, width: float, without: int) -> Classifier:
-        """The takes are run in shuffled rows, so that it learns to disregard what came before an activity."""
-        rng, rows, labels = np.random.default_rng(0), [], []
+    def labelled(self, without: int) -> tuple[Array, Array]:
+        """For the SVM. The takes are run in shuffled rows, so that it learns to disregard what came before."""
+        rng, rows, labels = np.random.default_rng(0), list[Array](), []
         examples = [example for example in self._examples.all if example.fold != without]
         for _ in range(min(3 * _MOST_SAMPLES // sum(map(len, examples)), 3) + 1):
             history = History(self._examples.layout)
@@ -176,14 +180,18 @@ class Teacher:
         chosen = np.concatenate(
             [rng.permutation(np.flatnonzero(every == label))[: _MOST_SAMPLES // count] for label in range(count)]
         )
-        return Classifier.fit(np.array([rows[index] for index in chosen], float), every[chosen], width)
+        return np.array([rows[index] for index in chosen], float), every[chosen]
 
 
 def train(takes: Sequence[Take], report: Report, settings: Settings | None = None) -> Model:
     settings = settings or Settings()
     examples, combine = Examples.of(takes, settings.beyond_thesis, report), settings.combine
     teacher = Teacher(examples)
-    processes, classifier = cache(teacher.processes), cache(teacher.classifier)
+    processes, labelled = cache(teacher.processes), cache(teacher.labelled)
+
+    @cache
+    def classifier(width: float, fold: int) -> Classifier:
+        return Classifier.fit(*labelled(fold), width)
 
     def start(tuning: Tuning, fold: int, untaught: int = -1) -> RegressionEstimator:
         parts = Regressors(teacher.scales, processes(fold), classifier(tuning.width, fold))

@@ -9,11 +9,10 @@ import numpy as np
 
 from humotion_ros.body.model import LENGTHS, POINTS
 from humotion_ros.data import NO_CAMERA, Skeleton, Skeletons
-from humotion_ros.depth.views import KEYPOINTS
 from humotion_ros.errors import InputError
 from humotion_ros.findings import WEARER, Activity, Findings, Moment, body_id_of
 from humotion_ros.formats.models import Model
-from humotion_ros.geometry import Array, bounding_centre, rigid, transform
+from humotion_ros.geometry import Array, rigid, transform
 from humotion_ros.motion.examples import POSE_SIZE, Examples
 from humotion_ros.motion.observations import Layout, Observer, level_axes, track_in_view
 from humotion_ros.motion.pose_vectors import SIZE, pose_of
@@ -21,7 +20,8 @@ from humotion_ros.motion.trust import SIGNS, Estimator, Judge, Trust, chances
 from humotion_ros.settings import Settings
 from humotion_ros.timing import Remembered
 
-_KEYPOINTS = [POINTS.index(name) for name in KEYPOINTS]
+_SURFACE = np.array([0.075, 0.0, -0.04])
+"""From the mean of a body's joints to the centroid of what a camera sees of it: toward the camera, and down."""
 _ANOMALOUS = 0.25
 """The most confidence that anything has during an anomaly."""
 _HOPELESS = np.log(2)
@@ -116,7 +116,7 @@ class TaughtTracker(ABC):
 
 def _placed(skeleton: Skeleton, centre: Array, person: _Person, among: Skeletons, seconds: float) -> Skeleton:
     """From the origin of a level frame to where the camera sees the person."""
-    fixed, middle = among.view.placement.from_camera, bounding_centre(skeleton.positions[_KEYPOINTS])
+    fixed, middle = among.view.placement.from_camera, skeleton.positions.mean(0) + _SURFACE
     turn = fixed[:3, :3] @ level_axes(among.view.up)
     hips = transform(fixed, centre) + turn @ (skeleton.positions[0] - middle)
     if person.place is not None:

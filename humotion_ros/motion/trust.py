@@ -14,6 +14,8 @@ Tuning = TypeVar("Tuning", bound=Any)
 _FALSE_ALARMS = 0.02
 _PATIENCE = 0.4
 """Seconds over which a misfit must last to be an anomaly."""
+_PLACING = 0.027
+"""Metres along each axis, measured on rendered bodies."""
 SIGNS = 5
 """Beside one for each activity."""
 
@@ -129,6 +131,8 @@ def _judged(estimator: Estimator, trial: Sequence[Example], live: Array, example
     if examples.has_poses:
         found, true = np.array([estimate.pose for estimate in estimates[::2]]), stacked(trial, "poses")[::2]
         errors = _points(found, examples.lengths) - _points(true, examples.lengths)
+        if examples.layout.descriptor:  # then a skeleton is placed by its middle, and not exactly
+            errors += np.random.default_rng(0).normal(0, _PLACING, (len(errors), 1, 3)) - errors.mean(1, keepdims=True)
         right = np.hstack([right, np.linalg.norm(errors, axis=2) < 0.1])
     return signs, right
 
