@@ -55,10 +55,11 @@ def has_silhouettes(path: Path) -> bool:
     return _is_video(path) or bool(storage_files(path) and _candidates(Bag(path)))
 
 
-def read_silhouettes(path: Path, settings: Settings) -> Iterator[Moment]:
-    """An image that cannot be used is passed over, unless none can."""
-    masker = Masker(settings)
-    for stamp, image in _video_images(path) if _is_video(path) else _bag_images(path, settings.image_topic):
+def read_silhouettes(path: Path, settings: Settings, notes: set[str] | None = None) -> Iterator[Moment]:
+    """An image that cannot be used is passed over, unless none can, and the cause is added to `notes`."""
+    masker, notes = Masker(settings), set() if notes is None else notes
+    images = _video_images(path, notes) if _is_video(path) else _bag_images(path, settings.image_topic, notes)
+    for stamp, image in images:
         yield Moment(View.level(stamp, settings.base_frame), silhouette=masker.step(image, stamp))
 
 
@@ -66,7 +67,7 @@ def _is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()
 
 
-def _video_images(path: Path) -> Iterator[tuple[int, Array]]:
+def _video_images(path: Path, notes: set[str]) -> Iterator[tuple[int, Array]]:
     """Stamps are the file's own, so that a phone's varying frame rate is followed."""
     video, stamp = cv2.VideoCapture(str(path.resolve())), -1
     try:
@@ -78,6 +79,8 @@ def _video_images(path: Path) -> Iterator[tuple[int, Array]]:
             shown = video.get(cv2.CAP_PROP_POS_MSEC) * 1e6
             stamp = round(shown) if math.isfinite(shown) and shown > stamp else stamp + interval
             yield stamp, image
+        if (stated := video.get(cv2.CAP_PROP_FRAME_COUNT) * interval) > 1.1 * stamp + 2e8:
+            notes.add(f"The video is damaged or cut short: {stamp / 1e9:.1f} of its {stated / 1e9:.1f} s were read.")
     finally:
         video.release()
     if stamp < 0:
@@ -109,19 +112,23 @@ def image_topic_of(bag: Bag, topic: str) -> str:
     return topics[0]
 
 
-def _bag_images(path: Path, topic: str) -> Iterator[tuple[int, Array]]:
+def _bag_images(path: Path, topic: str, notes: set[str]) -> Iterator[tuple[int, Array]]:
     if not storage_files(path):
         raise InputError(f"It is no recording for gait. Give a bag, or a video ({', '.join(VIDEO_SUFFIXES)}).")
     bag = Bag(path)
     topic = image_topic_of(bag, topic)
-    problem, used = f"No image on {topic} is whole.", False
+    problem, used = f"It has no whole image on {topic}.", False
     for _, recorded, message in bag.messages([topic]):
         try:
-            if message is not None:
-                stamp = message.header.stamp
-                yield stamp.sec * 10**9 + stamp.nanosec or recorded, picture_of(message)
-                used = True
+            if message is None:
+                raise InputError(f"Messages on {topic} are damaged.")
+            stamp = message.header.stamp
+            yield stamp.sec * 10**9 + stamp.nanosec or recorded, picture_of(message)
+            used = True
         except InputError as error:
             problem = str(error)
+            notes.add(f"Some images were passed over. {problem}")
     if not used:
         raise InputError(problem)
+    if bag.damage:
+        notes.add(f"{bag.damage} The images before the damage were tracked.")

@@ -42,12 +42,12 @@ def invent_clip(model: KinematicModel, rng: Generator) -> Clip:
     while True:
         skirt = (rng.random() < 0.12) * rng.uniform(0.3, 1.1)
         figure, cycle = Figure.built(float(np.exp(rng.normal(0.02, 0.13))), rng, skirt), invent_gait(model, rng)
-        movement = (invent_walk if rng.random() < 0.78 else invent_other)(cycle, SECONDS, rng)
+        movement = (invent_walk if rng.random() < 0.72 else invent_other)(cycle, SECONDS, rng)
         headings = rng.uniform(0, 2 * np.pi) + SECONDS * rng.normal(0, 0.7 if rng.random() < 0.2 else 0.06)
         hips, balls = _placed(figure, movement, headings, rng)
         camera_height = rng.uniform(0.3, 1.0) if rng.random() < 0.75 else rng.uniform(1.0, 2.2)
         bearing = rng.normal(0, 0.2)
-        middle = np.exp(rng.uniform(np.log(1.7), np.log(7))) * np.array([np.cos(bearing), np.sin(bearing), 0])
+        middle = np.exp(rng.uniform(np.log(1.7), np.log(10))) * np.array([np.cos(bearing), np.sin(bearing), 0])
         hips += middle - hips[FRAMES // 2] * (1, 1, 0) - (0, 0, camera_height)
         pitch = np.arctan2(-hips[:, 2].mean(), hips[:, 0].mean()) * rng.uniform(0.5, 1.1)
         camera = looking_along(np.array([np.cos(pitch), 0, -np.sin(pitch)]), np.array([0, 0, 1.0]))
@@ -55,7 +55,7 @@ def invent_clip(model: KinematicModel, rng: Generator) -> Clip:
         seen = hips @ camera
         if hips[:, 0].min() < 1.2 or np.abs(hips[:, 1] / hips[:, 0]).max() > 0.7:
             continue
-        focal = rng.uniform(60, 125) * seen[:, 2].min()
+        focal = rng.uniform(55, 120) * seen[:, 2].min()
         centres = projected(seen, np.zeros(1), focal)
         corners = np.rint(centres) - (_CANVAS // 2, _CANVAS // 2, 0)
         discs = projected(balls @ camera + seen[:, None], figure.radii, focal) - corners[:, None]
@@ -94,7 +94,7 @@ def _segmented(discs: Array, hidden: bool, rng: Generator) -> list[Outline]:
     """Half the clips are clean. The others are too fat or thin, ragged, holed, or keep some shadow at the feet."""
     flaws = rng.random(4) * (rng.random(4) < 0.6) * (rng.random() < 0.5)
     size = np.ptp(discs[..., 1], axis=1).mean()
-    discs[..., 2] += size * 0.009 * flaws[0] * rng.choice((-1, 1))
+    discs[..., 2] += size * flaws[0] * rng.choice((-0.008, 0.012, 0.02))
     discs += size * 0.008 * flaws[1] * rng.normal(0, 1, discs.shape)
     marks = discs[np.arange(FRAMES)[:, None], rng.integers(discs.shape[1], size=(FRAMES, 3))]
     marks += size * rng.normal(0, 0.02, marks.shape)

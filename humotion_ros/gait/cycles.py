@@ -5,6 +5,7 @@ times. Phase runs from 0 to 1, and is 0 when the left foot is furthest ahead, wh
 """
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,11 +46,11 @@ def find_cycles(motion: Motion) -> Array:
     lead = ((points[:, POINTS.index("l_ankle")] - points[:, POINTS.index("r_ankle")]) * forward).sum(1) / leg
     contacts = find_peaks(lead, height=0.05, prominence=0.15, distance=max(0.5 * motion.rate, 1))[0]
     found = []
-    for first, last in zip(contacts, contacts[1:], strict=False):
+    for first, last in pairwise(contacts):
         if _STRIDE_SECONDS[0] <= (last - first) / motion.rate <= _STRIDE_SECONDS[1]:
             before, at, after = (lead[np.array([first, last]) + shift] for shift in (-1, 0, 1))
             ends = np.array([first, last]) + (before - after) / np.minimum(2 * (before - 2 * at + after), -1e-9)
-            stances, turn = _stances(motion, np.linspace(*ends, POSES + 1) / motion.rate)
+            stances, turn = _stances(motion, np.linspace(ends[0], ends[1], POSES + 1) / motion.rate)
             if abs(turn) < 0.45 and _is_walking(stances, lead[first:last], points[first : last + 1] / leg):
                 found.append((stances - np.linspace(-0.5, 0.5, POSES + 1)[:, None] * (stances[-1] - stances[0]))[:-1])
     return np.array(found).reshape(-1, POSES, len(CHANNELS))

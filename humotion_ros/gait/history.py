@@ -27,7 +27,7 @@ def described(codes: Array, places: Array, known: Array) -> Array:
 class History:
     def __init__(self) -> None:
         self.age = 0.0
-        self._ages, self._rows = deque[float](), deque[Array]()
+        self._ages, self._rows = deque[float](maxlen=1000), deque[Array](maxlen=1000)
 
     def step(self, code: Array, place: tuple[float, float, float], seconds: float) -> Array:
         self.age += seconds * bool(self._ages)

@@ -104,14 +104,15 @@ def invent_walk(cycle: Array, seconds: Array, rng: Generator) -> Movement:
 
 def invent_other(cycle: Array, seconds: Array, rng: Generator) -> Movement:
     """Standing, posing, waving, bending, squatting, jumping, hopping, galloping sideways or running."""
-    kind, cadence = rng.choice(6, p=(0.2, 0.08, 0.17, 0.2, 0.15, 0.2)), rng.uniform(1.2, 1.7)
+    kind, cadence = rng.choice(6, p=(0.14, 0.07, 0.1, 0.33, 0.14, 0.22)), rng.uniform(1.1, 1.7)
     phases, rest = rng.random() + cadence * seconds, standing(cycle)
     stances, velocity = np.tile(rest, (len(seconds), 1)), np.zeros(3)
-    beat = 0.5 + 0.5 * np.sin(2 * np.pi * (rng.uniform(1.3, 2.6) * seconds + rng.random()))[:, None]
+    bounce = 2 * np.pi * (rng.uniform(1.3, 2.8) * seconds[:, None] + rng.random())
+    beat, swing = 0.5 + 0.5 * np.sin(bounce), -np.cos(bounce + rng.normal(0, 0.6))
     slow = np.maximum(0.4 + 0.5 * _drift(seconds, 4, rng, 0.7), 0) * (rng.random(4) < 0.6)
     arms = slow[:, :2] @ (80 * _RAISED_ARMS, 60 * _FORWARD_ARMS + _direction(elbow=50))
     arms[:, _ARMS[: len(_ARMS) // 2]] *= rng.random() < 0.6
-    lift = beat[:, 0] * (kind >= 3) * rng.uniform(0.01, 0.09)
+    lift = beat[:, 0] * (kind >= 3) * rng.uniform(0, 0.08)
     if kind == 0:
         stances += arms + rng.uniform(0, 10) * _direction(hip_abduct=1) + _SWAY * _drift(seconds, 1, rng, 0.4) / 2
     elif kind == 1:
@@ -119,19 +120,20 @@ def invent_other(cycle: Array, seconds: Array, rng: Generator) -> Movement:
     elif kind == 2:
         stances += arms * rng.random() + slow[:, 2:] @ (35 * _STOOP, 70 * _CROUCH)
     elif kind == 3:  # on both feet, or on one
-        stances += (1 - beat) * rng.uniform(20, 70) * (_CROUCH + 0.2 * _STOOP) + arms * rng.random() ** 2
-        stances[:, _KNEES[0]] += (rng.random() < 0.4) * rng.uniform(0.6, 1.6)
-        velocity[0] = (rng.random() < 0.7) * rng.uniform(0.3, 1.3)
+        stances += (1 - beat) * rng.uniform(5, 70) * (_CROUCH + 0.3 * rng.random() * _STOOP) + arms * rng.random() ** 3
+        stances += rng.uniform(0, 25) * _CROUCH + rng.uniform(0, 6) * _STOOP + _direction(elbow=80) * rng.random() ** 2
+        stances += swing * (rng.uniform(0, 20) * _direction(hip_flex=1) + rng.normal(0, 12) * _FORWARD_ARMS)
+        stances[:, _KNEES[0]] += (rng.random() < 0.25) * rng.uniform(0.6, 1.6)
+        velocity[0] = (rng.random() < 0.85) * rng.uniform(0.3, 1.3)
     elif kind == 4:
         stances += (1 - beat) * (_direction(hip_abduct=rng.uniform(8, 28)) + rng.uniform(0, 35) * _CROUCH)
         stances += beat * (rng.random() < 0.4) * 150 * _RAISED_ARMS
         velocity[1] = (rng.random() < 0.7) * rng.uniform(0.3, 1.2)
     else:
-        stances = _played(cycle, phases) + rng.uniform(5, 20) * _CROUCH + rng.uniform(0, 8) * _STOOP
-        swing = np.maximum(np.sin(2 * np.pi * (phases[:, None] - (0.48, 0.98))), 0) * rng.uniform(0.5, 1.1)
-        stances[:, _KNEES] += swing
+        stances = _played(cycle, phases) + rng.uniform(0, 20) * _CROUCH + rng.uniform(0, 8) * _STOOP
+        stances[:, _KNEES] += np.maximum(np.sin(2 * np.pi * (phases[:, None] - (0.48, 0.98))), 0) * rng.uniform(0.4, 1)
         stances[:, _ELBOWS] += rng.uniform(0.5, 1.3)
-        velocity[0], lift = rng.uniform(1.2, 2.3), 0.02 + 0.02 * np.cos(4 * np.pi * phases)
+        velocity[0], lift = rng.uniform(1, 2.2), 0.02 + 0.02 * np.cos(4 * np.pi * phases)
     travel = seconds[:, None] * velocity + lift[:, None] * (0, 0, 1)
     if rng.random() < 0.5:
         stances, travel = mirrored(stances), travel * (1, -1, 1)

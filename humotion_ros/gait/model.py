@@ -1,7 +1,7 @@
 """Everything that is learned about gait, and its stored form."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +40,13 @@ class GaitModel:
     manifolds: Manifolds
     components: Components
     networks: Networks
+
+    @cached_property
+    def gait_prior(self) -> Array:
+        """Its log, along the gait manifold. An odd gait can look like a usual one from one side, and then is not it."""
+        points = self.manifolds.kinematic_gaits.table @ (self.kinematic.gaits.T @ self.kinematic.spread())
+        squares = ((points - np.median(points, 0)) ** 2).sum(1)
+        return -1.5 * squares / max(np.median(squares), 1e-9)
 
     def stored(self, facts: dict[str, object]) -> Model:
         """Half precision is enough for the large arrays, and halves the file."""

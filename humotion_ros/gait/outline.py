@@ -54,12 +54,12 @@ def find_outline(mask: Array, last: Outline | None = None) -> Outline | None:
     stayed = (p for p in pieces if last and _near(p[1], last.box, 1, 0) and p[1][3] - p[1][1] > last.height / 3)
     main = next(stayed, pieces[0])
     parts, box = [main[0]], main[1]
-    for contour, other, area in pieces:
+    for contour, other, area in (piece for piece in pieces if piece is not main):
         reach = box[3] - box[1]
-        if contour is not main[0] and area > 0.01 * main[2] and _near(box, other, 0.03 * reach, 0.12 * reach):
-            if other[3] - other[1] < 0.6 * reach or not _near(box, other, reach, -0.3 * reach):  # not a second person
-                parts.append(contour)
-                box = min(box[0], other[0]), min(box[1], other[1]), max(box[2], other[2]), max(box[3], other[3])
+        companion = other[3] - other[1] > 0.6 * reach and _near(box, other, reach, -0.3 * reach)
+        if area > 0.01 * main[2] and not companion and _near(box, other, 0.03 * reach, 0.12 * reach):
+            parts.append(contour)
+            box = min(box[0], other[0]), min(box[1], other[1]), max(box[2], other[2]), max(box[3], other[3])
     return _standardised(mask, parts, box) if box[3] - box[1] >= LEAST_HEIGHT else None
 
 
@@ -76,4 +76,4 @@ def _standardised(mask: Array, parts: list[Array], box: Box) -> Outline:
     fine = cv2.warpAffine(body, to_body, (2 * COLUMNS, 2 * ROWS), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     sides = ((left == 0, body[:, 0]), (top == 0, body[0]), (right == mask.shape[1], body[:, -1]))
     touching = sum(np.count_nonzero(side) for at, side in (*sides, (bottom == len(mask), body[-1])) if at)
-    return Outline(cv2.pyrDown(fine).ravel() * np.float32(1 / 255), box, left + centre, touching > 0.04 * height)
+    return Outline(cv2.pyrDown(fine).ravel() * np.float32(1 / 255), box, left + centre, bool(touching > 0.04 * height))

@@ -6,12 +6,15 @@ from numpy.random import Generator
 from humotion_ros.gait.manifolds import SAMPLES, circular_mean, sample_at, wrapped
 from humotion_ros.gait.model import GaitModel
 from humotion_ros.gait.tensors import circle_basis
-from humotion_ros.gait.visual import CENTRES, COMPONENTS, ELEVATIONS, SHAPES
+from humotion_ros.gait.visual import CENTRES, COMPONENTS, ELEVATIONS, SHAPES, VIEWS
 from humotion_ros.geometry import Array
 
 PARTICLES = 64
 _SHARPNESS = 6.0
 """An outline twice as far from a synthesis, in squared distance, as from the best is e to this less likely."""
+_POSE_DRIFT, _VIEW_DRIFT, _SHAPE_DRIFT = (0.03, 0.05), (0.02, 0.3), 0.15
+"""In one second: of the phase and cadence, of the view and height, and of each shape's share."""
+_PERSON_SECONDS = 0.2
 _MODES, _BURN_IN, _THINNING, _KEPT = 6, 8, 2, 12
 _CONTACT_WIDTH, _JUMPS = 0.05, 0.8
 """The paper's delta, in turns, and beta."""
@@ -47,7 +50,7 @@ class GaitSearch:
         """End the first pass. Algorithm 2 keeps the place about which algorithm 1 spent the most time."""
         self._settled = True
         if self._method == "fixed":
-            self.place = float(sum(np.roll(self._visited, shift) for shift in range(-5, 6)).argmax() / SAMPLES)
+            self.place = float(np.sum([np.roll(self._visited, shift) for shift in range(-5, 6)], 0).argmax() / SAMPLES)
 
     def step(self, scores: Array, phase: float, turned: float) -> None:
         """`scores` are the log-likelihoods along the manifold, and `turned` is the phase since the last ones."""
@@ -72,14 +75,13 @@ class GaitSearch:
         densities = np.exp(-0.5 * np.minimum(gaps**2, 1000)) / self._widths
         proposal = np.log(densities @ shares + 1e-3)
         posterior = self._evidence + learned * proposal
-        steps = _BURN_IN + _THINNING * _KEPT
-        modes, place, chain, accepted = rng.choice(_MODES, steps, p=shares), self.place, [], 0
-        for mode, noise, (gamma, eta) in zip(modes, rng.normal(size=steps), rng.random((steps, 2)), strict=True):
-            jump = gamma <= jumps
-            width = self._widths[mode] if jump else _DIFFUSION / (1 + accepted) ** 0.5
-            candidate = (self._means[mode] if jump else place) + width * noise
+        steps, place, chain, accepted = _BURN_IN + _THINNING * _KEPT, self.place, [], 0
+        modes, noises = (shares.cumsum()[:-1]).searchsorted(rng.random(steps)), rng.normal(size=steps)
+        leaps, bars = self._means[modes] + self._widths[modes] * noises, -rng.exponential(size=steps)
+        for jump, leap, noise, bar in np.array([rng.random(steps) <= jumps, leaps, noises, bars]).T.tolist():
+            candidate = leap if jump else place + noise * _DIFFUSION / (1 + accepted) ** 0.5
             old, new = round(place * SAMPLES) % SAMPLES, round(candidate * SAMPLES) % SAMPLES
-            if np.log(eta + 1e-300) <= posterior[new] - posterior[old] + jump * (proposal[old] - proposal[new]):
+            if bar <= posterior[new] - posterior[old] + (proposal[old] - proposal[new] if jump else 0):
                 place, accepted = candidate, accepted + (not jump)
             chain.append(place)
         samples = np.array(chain[_BURN_IN::_THINNING])
@@ -92,51 +94,65 @@ class GaitSearch:
 
 
 class ParticleInference:
-    """The paper does not say how it starts. Here the first phase, cadence and view are given."""
+    """The paper does not say how it starts. Here the first phase, cadence and view are given.
+
+    A pass over the core tensor is most of the work. So it is contracted once a step with the view, which serves the
+    other three variables, and only now and then with the slowly changing gait and shape, which serves the view.
+    """
 
     def __init__(self, model: GaitModel, search: GaitSearch, phase: float, cadence: float, view: float) -> None:
-        self.phase, self.view, self.search = phase, view, search
-        self._model, self._rng = model, np.random.default_rng(0)
-        self._poses = self._rng.normal((phase, cadence), (0.02, 0.08), (PARTICLES, 2))
+        self.phase, self.view = phase, view
+        self._model, self._search, self._rng = model, search, np.random.default_rng(0)
+        self._poses = self._rng.normal((phase, cadence), (0.02, 0.05), (PARTICLES, 2))
         self._views = self._rng.normal((view, 0.7), (0.02, 0.5), (PARTICLES, 2))
         self._shapes = self._rng.dirichlet(np.ones(len(SHAPES)), PARTICLES)
+        self._core = model.visual.core.reshape(len(model.visual.core), VIEWS * len(ELEVATIONS), -1)
+        self._in_view = self._seen()
+        """(gait, shape, CENTRES * COMPONENTS)"""
+        self._of_person, self._since = np.zeros(0), _PERSON_SECONDS
+        """(view and height, CENTRES, COMPONENTS), and its age."""
 
     def step(self, code: Array, seconds: float) -> Array:
         """The stance."""
         visual, manifolds, rng, root = self._model.visual, self._model.manifolds, self._rng, np.sqrt(seconds)
-        code, weight = code[:COMPONENTS], min(30 * seconds, 1)
-        of_gait = np.tensordot(manifolds.visual_gaits(self.search.place), visual.core, 1)
-        view = self._view_vectors(np.array([[self.view, self._views[:, 1].mean()]]))[0]
-        shape = self._shapes.mean(0) @ visual.shapes
+        code, gait, shape = code[:COMPONENTS], manifolds.visual_gaits(self._search.place), self._shape()
 
-        poses = self._poses + rng.normal(0, (0.05 * root, 0.1 * root), (PARTICLES, 2))
+        def chosen(particles: Array, synthesised: Array) -> Array:
+            return _resampled(particles, min(30 * seconds, 1) * _log_likelihoods(synthesised, code), rng)
+
+        poses = self._poses + root * rng.normal(0, _POSE_DRIFT, (PARTICLES, 2))
         poses[:, 1] = poses[:, 1].clip(0.4, 1.4)
         poses[:, 0] += poses[:, 1] * seconds
-        by_shape = np.tensordot(view, of_gait.reshape(len(view), *of_gait.shape[2:]), 1)
-        synthesised = circle_basis(poses[:, 0], CENTRES) @ np.tensordot(shape, by_shape, 1)
-        self._poses = _resampled(poses, weight * _log_likelihoods(synthesised, code), rng)
+        looks = (gait @ (shape @ self._in_view)).reshape(CENTRES, COMPONENTS)
+        self._poses = chosen(poses, circle_basis(poses[:, 0], CENTRES) @ looks)
         self.phase, turned = circular_mean(self._poses[:, 0]), float(self._poses[:, 1].mean()) * seconds
         pose = circle_basis(self.phase, CENTRES).astype(np.float32)
 
-        views = self._views + rng.normal(0, (0.04 * root, 0.3 * root), (PARTICLES, 2))
+        if self._since >= _PERSON_SECONDS:
+            of_gait = (gait @ self._core.reshape(len(gait), -1)).reshape(-1, len(SHAPES), CENTRES * COMPONENTS)
+            self._of_person, self._since = (shape @ of_gait).reshape(-1, CENTRES, COMPONENTS), 0.0
+        self._since += seconds
+        views = self._views + root * rng.normal(0, _VIEW_DRIFT, (PARTICLES, 2))
         views[:, 1] = views[:, 1].clip(0, len(ELEVATIONS) - 1)
-        of_pose = (pose @ of_gait).reshape(len(view), len(SHAPES), COMPONENTS)
-        synthesised = self._view_vectors(views) @ (shape @ of_pose)
-        self._views = _resampled(views, weight * _log_likelihoods(synthesised, code), rng)
+        self._views = chosen(views, self._view_vectors(views) @ (pose @ self._of_person))
         self.view = circular_mean(self._views[:, 0])
-        view = self._view_vectors(np.array([[self.view, self._views[:, 1].mean()]]))[0]
+        self._in_view = self._seen()
 
-        shapes = np.abs(self._shapes + rng.normal(0, 0.15 * root, self._shapes.shape))
+        posed = pose @ self._in_view.reshape(len(gait), len(SHAPES), CENTRES, COMPONENTS)
+        shapes = np.abs(self._shapes + root * rng.normal(0, _SHAPE_DRIFT, self._shapes.shape))
         shapes /= shapes.sum(1, keepdims=True)
-        synthesised = shapes @ visual.shapes @ np.tensordot(view, of_pose, 1)
-        self._shapes = _resampled(shapes, weight * _log_likelihoods(synthesised, code), rng)
+        self._shapes = chosen(shapes, shapes @ visual.shapes @ (gait @ posed.swapaxes(0, 1)))
 
-        others = np.outer(view, self._shapes.mean(0) @ visual.shapes).astype(np.float32).ravel()
-        by_gait = pose @ (others @ visual.core.reshape(len(visual.core), len(others), -1)).reshape(
-            -1, CENTRES, COMPONENTS
-        )
-        self.search.step(_log_likelihoods(manifolds.visual_gaits.table @ by_gait, code), self.phase, turned)
-        return self._model.kinematic.stances(manifolds.kinematic_gaits(self.search.place), self.phase)
+        scores = _log_likelihoods(manifolds.visual_gaits.table @ (self._shape() @ posed), code)
+        self._search.step(scores + self._model.gait_prior, self.phase, turned)
+        return self._model.kinematic.stances(manifolds.kinematic_gaits(self._search.place), self.phase)
+
+    def _shape(self) -> Array:
+        return self._shapes.mean(0).astype(np.float32) @ self._model.visual.shapes
+
+    def _seen(self) -> Array:
+        view = self._view_vectors(np.array([[self.view, self._views[:, 1].mean()]]))[0]
+        return (view @ self._core).reshape(len(self._core), len(SHAPES), -1)
 
     def _view_vectors(self, views: Array) -> Array:
         """Each row is a place on the view manifold, and one along the heights. Gives their vectors' products."""

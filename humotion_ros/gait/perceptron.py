@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -36,7 +37,7 @@ class Perceptron:
         cls, sizes: tuple[int, ...], batch: Callable[[Array], Batch], rows: Array, epochs: int, rng: Generator
     ) -> "Perceptron":
         """AdamW, with a step that rises and then falls to nothing. `batch` is given some of `rows` at a time."""
-        shapes = list(zip(sizes, sizes[1:], strict=False))
+        shapes = list(pairwise(sizes))
         net = cls([rng.standard_normal((i + 1, o), np.float32) * np.float32(i**-0.5) for i, o in shapes])
         net.layers[-1] *= 0.1
         means, squares = ([np.zeros_like(layer) for layer in net.layers] for _ in range(2))

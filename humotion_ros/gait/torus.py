@@ -9,15 +9,18 @@ ORDER = 4
 SIZE = (2 * ORDER + 1) ** 2
 _CELLS = 48
 _PLACES = np.arange(_CELLS) / _CELLS
-_GAPS = wrapped(_PLACES[:, None] - _PLACES)
+_GAPS = (np.arange(_CELLS)[:, None] - np.arange(_CELLS)) % _CELLS
 _PHASE_DRIFT, _VIEW_DRIFT = 0.055, 0.055
 """Turns, in one second."""
-_INDEPENDENT_SECONDS = 0.2
+_INDEPENDENT_SECONDS = 0.15
 """Readings nearer than this repeat each other's errors, and count as one."""
 _SWAPS, _LEAPS = 0.1, 0.003
 """The chances, each second, that left and right were mistaken, and that anything was."""
 SETTLING_SECONDS, _GIVE_UP = 0.45, 0.02
-_TWIN_VIEWS = (_CELLS // 2 - np.arange(_CELLS)) % _CELLS
+_LEAD_SECONDS, _CLEAR_LEAD, _LOST_LEAD = 1.0, 1.5, -2.2
+"""The lead is the log of how much better than its twin a peak has fitted, over about that time."""
+_TWINS = np.roll(np.arange(_CELLS**2).reshape(_CELLS, -1), _CELLS // 2, 0)[:, _GAPS[_CELLS // 2]]
+"""For each cell, the flat index of its twin."""
 
 
 def _waves(places: Array | float, order: int) -> Array:
@@ -31,33 +34,53 @@ def harmonics(phases: Array | float, views: Array | float, order: int = ORDER) -
     return products.reshape(*products.shape[:-2], -1)
 
 
-def _bell(gaps: Array, width: float) -> Array:
-    return np.exp(np.maximum(-0.5 * (wrapped(gaps) / width) ** 2, -40))
+def _diffusion(shift: float, width: float) -> Array:
+    """The matrix that moves and blurs chances on a circle."""
+    return np.exp(np.maximum(-0.5 * (wrapped(_PLACES - shift) / width) ** 2, -40))[_GAPS]
 
 
 class TorusFilter:
-    """It keeps to one peak until that has all but gone, so that the legs do not change sides from frame to frame."""
+    """Each peak has a twin that casts nearly the same silhouette: half a stride on, and reflected in depth.
 
-    def __init__(self, view: float = 0.0) -> None:
-        self.phase, self.view, self._age = 0.0, view, 0.0
-        self.belief = 0.0
-        """The share of the probability that is at this peak."""
+    The filter keeps to one of the two until there is lasting evidence for the other, so that the legs do not change
+    sides with every flaw in the segmentation.
+    """
+
+    def __init__(self) -> None:
+        self.phase = self.view = self._age = self._lead = 0.0
+        self.leapt = False
+        """Whether the last step went over to another peak."""
         self._chances, self._waves = np.full((_CELLS, _CELLS), _CELLS**-2.0), _waves(_PLACES, ORDER)
+
+    @property
+    def sides_known(self) -> bool:
+        return self._lead > _CLEAR_LEAD
 
     def step(self, likelihood: Array, cadence: float, seconds: float) -> None:
         self._age += seconds
         root, least = np.sqrt(seconds), 0.4 / _CELLS
-        onward = _bell(_GAPS - cadence * seconds, max(_PHASE_DRIFT * root, least))
-        chances = onward @ self._chances @ _bell(_GAPS, max(_VIEW_DRIFT * root, least))
-        chances += seconds * (_SWAPS * np.roll(chances, _CELLS // 2, 0)[:, _TWIN_VIEWS] + _LEAPS * chances.mean())
+        onward = _diffusion(cadence * seconds, max(_PHASE_DRIFT * root, least))
+        chances = onward @ self._chances @ _diffusion(0, max(_VIEW_DRIFT * root, least))
+        chances += seconds * (_SWAPS * chances.take(_TWINS) + _LEAPS * chances.mean())
         scores = self._waves @ likelihood.reshape(2 * ORDER + 1, -1) @ self._waves.T
-        chances *= np.exp(np.maximum(scores - scores.max(), -60) * min(seconds / _INDEPENDENT_SECONDS, 1))
+        scores = np.maximum(scores - scores.max(), -60)
+        chances *= np.exp(scores * min(seconds / _INDEPENDENT_SECONDS, 1))
         self._chances = chances / chances.sum()
-        self._settle(self.phase + cadence * seconds, self.view)
-        if self.belief < (0.5 if self._age < SETTLING_SECONDS else _GIVE_UP):
-            self._settle(*_PLACES[list(np.unravel_index(self._chances.argmax(), chances.shape))])
 
-    def _settle(self, phase: float, view: float) -> None:
-        near = self._chances * np.outer(*(np.abs(wrapped(_PLACES - place)) < 0.17 for place in (phase, view)))
-        self.belief = float(near.sum())
-        self.phase, self.view = circular_mean(_PLACES, near.sum(1)), circular_mean(_PLACES, near.sum(0))
+        near, settling = self._follow(self.phase + cadence * seconds, self.view), self._age < SETTLING_SECONDS
+        pair = np.array([np.flatnonzero(near), _TWINS[near]])
+        shares = self._chances.take(pair)
+        own, twins = totals = shares.sum(1)
+        fits = (shares * np.exp(scores.take(pair))).sum(1) / totals + 1e-9
+        self._lead += (min(max(np.log(fits[0] / fits[1]), -8), 8) - self._lead) * min(seconds / _LEAD_SECONDS, 1)
+        lost = own < 0.5 if settling else own + twins < _GIVE_UP
+        self.leapt = bool((lost or self._lead < _LOST_LEAD) and not near.flat[self._chances.argmax()])
+        if self.leapt:
+            self._lead = 0.0
+            self._follow(*_PLACES[list(np.unravel_index(self._chances.argmax(), near.shape))])
+
+    def _follow(self, phase: float, view: float) -> Array:
+        """Go to the mean of the cells near this place, and say which they are."""
+        near = np.outer(*(np.abs(wrapped(_PLACES - place)) < 0.17 for place in (phase, view)))
+        self.phase, self.view = (circular_mean(_PLACES, (self._chances * near).sum(axis)) for axis in (1, 0))
+        return near

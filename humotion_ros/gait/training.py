@@ -73,8 +73,10 @@ def choose_gaits(walks: Sequence[Walk]) -> Array:
     return np.array(gaits)
 
 
-def train(walks: Sequence[Walk], report: Report, clips: int = 12_000, epochs: int = 8) -> Model:
+def train(walks: Sequence[Walk], report: Report, clips: int = 12_000, epochs: int = 6) -> Model:
     rng, cycles = np.random.default_rng(0), choose_gaits(walks)
+    if len(cycles) < PAPER_GAITS:
+        report(f"That makes {len(cycles)} gaits, fewer than the {PAPER_GAITS} advised. Add walks by other people.")
     cycles = cycles[shortest_loop(KinematicModel.learn(cycles).spread())]
     kinematic = KinematicModel.learn(cycles)
     report(f"Rendering {len(cycles)} gaits from every side, for the visual model.")

@@ -39,6 +39,10 @@ class Components:
     def __call__(self, images: Array) -> Array:
         return (images - self.mean) @ self.axes
 
+    def unexplained(self, image: Array, code: Array) -> float:
+        """Roughly how many of the image's cells are as no walker's."""
+        return float(((image - self.mean) ** 2).sum() - code @ code)
+
 
 @dataclass(frozen=True)
 class VisualModel:
@@ -57,7 +61,7 @@ class VisualModel:
         for gait, shape in np.ndindex(len(cycles), len(SHAPES)):
             balls = figures[shape].balls(frames_of(cycles[gait], figures[shape].lengths))
             for view, height in np.ndindex(VIEWS, len(ELEVATIONS)):
-                outlines = _seen(balls, figures[shape].radii, view / VIEWS, ELEVATIONS[height])
+                outlines = _seen(balls, figures[shape].radii, view / VIEWS, float(ELEVATIONS[height]))
                 codes[gait, view, height, shape] = components(np.array([o.image for o in outlines]))[:, :COMPONENTS]
         core, factors = hosvd(pose_coefficients(codes, CENTRES), (min(GAIT_RANK, len(cycles)), *sizes[1:]))
         return cls(core, *factors)

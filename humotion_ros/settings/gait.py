@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from humotion_ros.settings.definition import setting
 
 IMAGE_TOPIC = "/camera/silhouette"
+USUAL_FIELD = 60.0
 PAPER_METHODS = ("basic", "fixed", "segmental", "learned_modes")
 """Zhang and Fan's algorithms 1 to 4."""
 _GAIT = "gait_tracker"
@@ -15,7 +16,7 @@ class GaitSettings:
     image_topic: str = setting(
         "",
         f"{_GAIT} bag_player bag_recorder demo_camera",
-        f"For the gait method: masks, or a fixed camera's pictures. Empty for {IMAGE_TOPIC}, or a bag's only candidate.",
+        f"For gait: masks, or a fixed camera's pictures. Empty for {IMAGE_TOPIC}, or a bag's only candidate.",
     )
     image_content: str = setting(
         "auto",
@@ -27,10 +28,10 @@ class GaitSettings:
         1.72, _GAIT, "The walker's stature in metres, which silhouettes cannot show.", within=(0.5, 2.5)
     )
     field_of_view: float = setting(
-        60.0,
+        0.0,
         _GAIT,
-        "Degrees across the image's longer side. It scales the walker's distance from the camera, and not their pose.",
-        within=(5.0, 150.0),
+        f"Degrees across the image's longer side, which scale the walker's distance. 0 guesses {USUAL_FIELD:g}.",
+        within=(0.0, 150.0),
     )
     gait_inference: str = setting(
         "auto",

@@ -1,4 +1,4 @@
-"""Silhouettes of people of any build. With no depth to find, this is some thirty times as fast as `Canvas`."""
+"""Silhouettes of people of any build. With no depth to find, each row of each solid is one span."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ from humotion_ros.geometry import Array
 _PART_NAMES = [LINKS[link].removeprefix("l_").removeprefix("r_") for link in shape.PART_LINKS]
 _KINDS = np.unique(_PART_NAMES, return_inverse=True)[1]
 """The same for a part and its twin on the other side."""
+_FLESH = np.array([[0.2 if name in ("neck", "wrist", "ankle") else 1] for name in _PART_NAMES])
+"""The head, hands and feet hardly grow with girth."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,6 @@ class Figure:
     radii: Array
 
     @classmethod
-    def of(cls, lengths: Array, solids: list[tuple[int, Array, float, int, Array, float]]) -> "Figure":
-        balls = [ball for solid in solids for ball in (solid[:3], solid[3:])]
-        return cls(lengths, *(np.array(column) for column in zip(*balls, strict=True)))
-
-    @classmethod
     def built(cls, girth: float = 1.0, rng: Generator | None = None, skirt: float = 0.0) -> "Figure":
         """The URDF's body, `girth` times as thick. `rng` varies its proportions, and gives it hair and a load.
 
@@ -38,7 +35,7 @@ class Figure:
         lengths = SHARES * (np.exp(rng.normal(0, (0.05, 0.1, 0.09, 0.05, 0.05, 0.1, 0.05, 0.05))) if rng else 1)
         lengths = lengths / (1 + (lengths - SHARES)[[0, 1, 6, 7]].sum())
         table = shape.parts(lengths)
-        table[:, 6:] *= girth ** np.array([0.2 if name in ("neck", "wrist", "ankle") else 1 for name in _PART_NAMES])[:, None]  # fmt: skip
+        table[:, 6:] *= girth**_FLESH
         if rng:
             table[:, 6:] *= np.exp(rng.normal(0, 0.1, (len(table), 3)) + rng.normal(0, 0.06, (len(table), 1)))[_KINDS]
             table[:, [0, 3]] += (rng.normal(0, 0.1, (len(table), 2))[_KINDS]) * table[:, 7:]
@@ -51,12 +48,13 @@ class Figure:
             hem = np.array([0, 0, -skirt * lengths[LENGTHS.index("thigh")]])
             hems = [(LINK[f"{side}_hip"], hem, 0.055 * girth) for side in "lr"]
             solids += [(*hems[0], *hems[1]), *((0, np.zeros(3), 0.08 * girth, *each) for each in hems)]
-        for link, centre, radius, chance in _BULGES if rng else ():
+        for link, centre, radius, chance in _BULGES:
             if rng and rng.random() < chance:
                 place, size = np.add(centre, rng.normal(0, 0.009, 3) * (1, 0, 1)), radius * rng.uniform(0.75, 1.2)
                 for name in [link] if link in LINK else [f"l_{link}", f"r_{link}"]:
                     solids.append((LINK[name], place, size, LINK[name], place - (0, 0, 0.6 * size), 0.9 * size))
-        return cls.of(lengths, solids)
+        balls = [ball for solid in solids for ball in (solid[:3], solid[3:])]
+        return cls(lengths, *(np.array(column) for column in zip(*balls, strict=True)))
 
     def balls(self, frames: Array) -> Array:
         """(poses, balls, 3) The centres, from (poses, links, 4, 4)."""

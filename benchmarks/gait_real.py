@@ -1,0 +1,101 @@
+"""The shipped gait model on the Weizmann silhouettes (Blank et al. 2005): ten real walks, and 83 other actions.
+
+python -m benchmarks.gait_real weizmann_masks.mat --picture walks.png
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import cv2
+import numpy as np
+from scipy.io import loadmat
+
+from benchmarks.gait_walks import moments_of, track
+from humotion_ros.body.model import JOINTS
+from humotion_ros.data import Skeleton
+from humotion_ros.gait.tracker import UNSURE, GaitTracker
+from humotion_ros.geometry import Array, about
+
+RATE, _SETTLED = 25, 12
+_COLOURS = {"l_": (0, 255, 0), "r_": (0, 140, 255)}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    own_cadence: float
+    """Steps a minute, from the width of the silhouette's legs."""
+    cadence: float
+    """The same, from the gap between the skeleton's ankles."""
+    in_step: float
+    """The correlation of that width with that gap."""
+    facing: float
+    """The share of the frames in which the skeleton faces the way that the silhouette goes."""
+
+
+def weizmann_masks(file: Path | IO[bytes]) -> dict[str, Array]:
+    clips = loadmat(file, squeeze_me=True)["original_masks"]
+    return {name: clips[name].item().transpose(2, 0, 1) > 0 for name in clips.dtype.names}
+
+
+def _steps_a_minute(seconds: Array, values: Array) -> float:
+    """Of the sine that fits best."""
+
+    def misfit(rate: float) -> float:
+        angles = 2 * np.pi * rate / 60 * seconds
+        return float(np.linalg.lstsq(np.c_[np.sin(angles), np.cos(angles), angles**0], values, rcond=None)[1][0])
+
+    return float(min(np.arange(60, 180, 0.25), key=misfit))
+
+
+def compare(masks: Array, bodies: Sequence[Skeleton | None]) -> Comparison:
+    walking = {i: body for i, body in enumerate(bodies) if body and body.confidences.max() > UNSURE}
+    pixels = [np.nonzero(masks[index]) for index in walking]
+    widths = np.array([columns[rows > rows.max() - np.ptp(rows) / 4].std() for rows, columns in pixels])
+    gaps = np.array([abs(body["l_ankle"][1] - body["r_ankle"][1]) for body in walking.values()])
+    seconds, leftward = np.array(list(walking)) / RATE, pixels[0][1].mean() - pixels[-1][1].mean()
+    facing = np.mean([body.pose.root[1, 0] * np.sign(leftward) > 0.7 for body in walking.values()])
+    cadences = (_steps_a_minute(seconds, values) for values in (widths, gaps))
+    return Comparison(next(cadences), next(cadences), float(np.corrcoef(widths, gaps)[0, 1]), float(facing))
+
+
+def _tile(mask: Array, body: Skeleton | None) -> Array:
+    rows, columns = np.nonzero(mask)
+    scale = 126 / np.ptp(rows)
+    to_tile = np.array([[scale, 0, 50 - scale * columns.mean()], [0, scale, 135 - scale * rows.max()]])
+    tile = cv2.cvtColor(cv2.warpAffine(mask * np.uint8(110), to_tile, (100, 140)), cv2.COLOR_GRAY2BGR)
+    if body:
+        seen = about(2, -np.arctan2(*body["body"][1::-1]))
+        for joint in JOINTS:
+            ends = [
+                np.rint((50, 135) - 76 * (seen @ body[name])[1:]).astype(int) for name in (joint.name, joint.parent)
+            ]
+            cv2.line(tile, *(end.tolist() for end in ends), _COLOURS.get(joint.name[:2], (255,) * 3), 1, cv2.LINE_AA)
+    return tile
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("masks", type=Path)
+    parser.add_argument("--picture", help="where to save each walk with its skeleton drawn over it")
+    options = parser.parse_args()
+    shares, strips = defaultdict[str, list[bool]](list), []
+    for name, masks in weizmann_masks(options.masks).items():
+        action, bodies = name.partition("_")[2].rstrip("12"), track(GaitTracker(), moments_of(masks, RATE))
+        shares[action] += [bool(body and body.confidences.max() > UNSURE) for body in bodies[_SETTLED:]]
+        if action == "walk":
+            found = compare(masks, bodies)
+            print(
+                f"| {name} | {found.own_cadence:.1f} | {found.cadence:.1f} | {found.in_step:.2f} | {found.facing:.0%} |"
+            )
+            strips.append(np.hstack([_tile(masks[i], bodies[i]) for i in range(_SETTLED, _SETTLED + 30, 2)]))
+    print("Frames taken for walking:", ", ".join(f"{name} {np.mean(each):.1%}" for name, each in shares.items()))
+    if options.picture:
+        cv2.imwrite(options.picture, np.vstack(strips))
+
+
+if __name__ == "__main__":
+    main()
