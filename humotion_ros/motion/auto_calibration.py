@@ -19,7 +19,7 @@ from humotion_ros.motion.runs import EASING, Run
 from humotion_ros.motion.signals import ImuSignal, Signal, SkeletonSignal
 from humotion_ros.motion.trust import logistic
 
-_USUAL_BLEND = np.array([0.3, 0.3, 2.0, 2.0, 2.0, 2.0])
+_USUAL_BLEND = np.array([0.3, 0.3, 2.0, 2.0, 1.5, 2.0, 2.0])
 _USUAL_LIMITS = {ImuSignal: np.array([-4.5, -3.3, -2.9]), SkeletonSignal: np.array([-3.6, -2.7, -2.3])}
 USUAL_TRUST = np.tile([[1.5], [-1.0], [-1.0], [-1.0]], len(POINTS))
 """These stand where nothing can be held out."""

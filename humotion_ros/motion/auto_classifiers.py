@@ -21,7 +21,7 @@ class ClassifierTrainer:
     def __init__(self, runs: Sequence[Run], signal: Signal, labels: int, rng: np.random.Generator) -> None:
         self._runs, self._signal, self._rng, self._answers = runs, signal, rng, np.eye(labels, dtype=np.float32)
         total = sum(map(len, runs))
-        every, self._count = max(total // 2000, 1), int(np.clip(_VARIED_TICKS // total, 2, _MOST_VARIATIONS))
+        every, self._count = max(total // 2000, 1), int(np.clip(_VARIED_TICKS // total, 3, _MOST_VARIATIONS))
         samples = [self._windows(run.readings)[rng.integers(every) :: every] for run in runs]
         self._features = windows.Features.drawn(windows.filtered(np.concatenate(samples)), rng)
         looks = total * self._count / stretches.STRIDE

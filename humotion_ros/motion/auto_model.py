@@ -55,6 +55,7 @@ def experts_of(model: Model) -> Experts:
         stored(model, "stretch_kernel", labels, len(places)),
     )
     matcher = Matcher(Library(keys, taught, starts, stride))
+    _require(stored(model, "patience") >= 1, "patience")
     recent = stored(model, "recent", UNITS + 1, labels)
     return Experts(signal, matcher, features, recent, stretch, float(stored(model, "patience")))
 

@@ -10,7 +10,7 @@ from humotion_ros.errors import InputError
 from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.imu.parts import PART_LINK
-from humotion_ros.motion import pulling
+from humotion_ros.motion import pulling, stretches
 from humotion_ros.motion.auto_calibration import USUAL_TRUST, calibrate, joint_trust
 from humotion_ros.motion.auto_classifiers import ClassifierTrainer
 from humotion_ros.motion.auto_model import VERSION
@@ -23,8 +23,8 @@ from humotion_ros.timing import jumped
 
 MOST_LABELS = 200
 _MOST_STATES, _STATE_RUN = 12_000, 6 * RATE
-_MOST_TICKS, _WINDOW_RUN = 60_000, 15 * RATE
-"""What is kept of long lessons for the matcher and for the classifiers, and in runs of how many ticks."""
+_MOST_TICKS = 150_000
+"""What is kept of long lessons for the matcher, in runs of how many ticks, and for the classifiers."""
 
 
 def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model]]:
@@ -42,7 +42,9 @@ def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model
     if len(labels) == 1:
         report(f"With one activity, the model can only tell {labels[0]} from everything else.")
     report("Learning what tells the activities apart.")
-    classifiers = ClassifierTrainer(excerpts(runs, _MOST_TICKS, _WINDOW_RUN), signal, len(labels), rng)
+    if isinstance(signal, ImuSignal):
+        signal.learn_variety([[run.readings for run in runs if run.label == label] for label in range(len(labels))])
+    classifiers = ClassifierTrainer(excerpts(runs, _MOST_TICKS, stretches.LONGEST), signal, len(labels), rng)
     shared: dict[str, Array] = {}
     posed, links = [run for run in runs if run.poses], []
     if posed:

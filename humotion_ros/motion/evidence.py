@@ -11,13 +11,15 @@ from humotion_ros.motion.matching import LAG, Matcher, keys_from
 from humotion_ros.motion.signals import RATE, Signal
 from humotion_ros.motion.windows import HISTORY, KEPT, Features
 
-VOTERS = ("quick match", "patient match", "window", "windows, smoothed", "stretch, linear", "stretch, kernel")
-STRANGERS = np.array([0.1, 0.25, 0.0, 2.0, 2.5, 2.5])
+VOTERS = ("quick match", "patient match", "window", "last windows", "stretch's windows", "linear", "kernel")
+STRANGERS = np.array([0.1, 0.25, 0.0, 1.0, 1.5, 2.5, 2.5])
 _MOST_MATCHES = 64
 _NOVELTY_SECONDS, _LASTING_SECONDS = 0.25, 10.0
 _VERDICT_TICKS = 6
 """A stretch changes slowly, and classifying it costs the most."""
 _SLACK = 0.2
+_MEMORY = 4 * RATE
+"""Times the patience: the ticks after which the votes within a stretch have faded."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Evidence:
         self.misfit = 0.0
         """The logarithm of how far the movement has lately been from the nearest taught one."""
         self.lasting_misfit = self._vigour = 0.0
-        self._begin_stretch()
+        self._leads, self._age = np.zeros(self.votes.shape[1]), 0
 
     @property
     def novelties(self) -> tuple[float, float]:
@@ -60,10 +62,6 @@ class Evidence:
         The second finds most. The first finds what is vigorous and like a taught activity in only some limbs.
         """
         return self.misfit, float(self.misfit - 0.25 * self._vigour - 1.5 * min(self.votes[3].max(), 1))
-
-    def _begin_stretch(self) -> None:
-        self._summary, self._age = stretches.Summary(len(self._experts.features.centre)), 0
-        self._totals, self._leads = np.zeros((2, self.votes.shape[1]))
 
     def tick(self, reading: Array) -> None:
         experts = self._experts
@@ -82,15 +80,23 @@ class Evidence:
         scores = units @ experts.recent[:-1] + experts.recent[-1]
         self.votes[2] = scores
         self.votes[3] += (scores - self.votes[3]) * max(1 / self._ticks, 1 - KEPT)
-        self._totals = 0.995 * self._totals + scores
-        self._leads = np.maximum(self._leads + scores - (scores[self._totals.argmax()] + _SLACK), 0)
+        self._leads = np.maximum(self._leads + scores - (scores[self.votes[4].argmax()] + _SLACK), 0)
         if self._leads.max() > experts.patience:
-            self._begin_stretch()
-        if self._age % stretches.STRIDE == 0:
+            self._leads[:], self._age = 0, 0
+        self._follow_stretch(scores, outputs, units)
+
+    def _follow_stretch(self, scores: Array, outputs: Array, units: Array) -> None:
+        memory, ticks = _MEMORY * self._experts.patience, self._age % stretches.LONGEST
+        if ticks == 0:
+            self._summary = stretches.Summary(len(outputs))
+            self._earlier, self._earlier_ticks = self.votes[5:].copy(), min(self._age, memory)
+        if ticks % stretches.STRIDE == 0:
             self._summary.add(outputs, units)
-        if self._age % _VERDICT_TICKS == 0:
-            self.votes[4:] = experts.stretch.scores(self._summary.values())
+        if ticks % _VERDICT_TICKS == 0:
+            latest, share = self._experts.stretch.scores(self._summary.values()), 1 + self._earlier_ticks / (ticks + 1)
+            self.votes[5:] = self._earlier + (latest - self._earlier) / share
         self._age += 1
+        self.votes[4] += (scores - self.votes[4]) / min(self._age, memory)
 
     def matches(self, posed: Array) -> tuple[Array, Array, float]:
         """The likeliest of the stored moments that are `posed`, weights for them, and the chance of any posed one."""

@@ -4,6 +4,8 @@ A reading is a stack of 3-vectors, so that it can be interpolated and turned. Ch
 scaled so that a difference of 1 matters about as much as a limb turned by a radian.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from humotion_ros.body.model import POINTS, stature_of
@@ -53,6 +55,7 @@ class ImuSignal:
 
     def __init__(self, parts: tuple[str, ...]) -> None:
         self.parts = parts
+        self._degrees, self._vigours = np.full(len(parts), 6.0), np.full(len(parts), 0.15)
         self.weights = np.array([np.tile([1.0] * 9 + [0.5, 1, 0, 0], len(parts)), np.zeros(13 * len(parts))])
 
     def rows(self, imus: ImuObservation) -> list[int]:
@@ -78,10 +81,22 @@ class ImuSignal:
         parts += [(np.arcsinh(np.stack([spin, shove], -1)) * (0.3, 0.2)).reshape(*up.shape[:2], 4)]
         return np.concatenate(parts, -1).reshape(len(readings), -1).astype(np.float32)
 
+    def learn_variety(self, lessons: Sequence[Sequence[Array]]) -> None:
+        """Vary each sensor's tilt and vigour as much as the takes of one activity do, as when several people teach."""
+        spreads = []
+        for takes in (takes for takes in lessons if len(takes) > 1):
+            tilts = np.array([unit(take[:, :, 0].mean(0)) for take in takes])
+            vigours = np.log([_length(take[:, :, 1]).mean(0)[:, 0] + 0.01 for take in takes])
+            spreads.append((np.degrees(np.sqrt(tilts.var(0, ddof=1).sum(1) / 2)), vigours.std(0, ddof=1)))
+        if spreads:
+            degrees, vigours = np.mean(spreads, axis=0)
+            self._degrees, self._vigours = degrees.clip(6, 20), vigours.clip(0.15, 0.5)
+
     def varied(self, readings: Array, rng: np.random.Generator) -> Array:
         """The same movement, as it might be measured on another day or another person."""
-        varied = np.stack([_turned(readings[:, part], 6, rng) for part in range(len(self.parts))], axis=1)
-        vigour, gravity = np.exp(rng.normal(0, 0.15)), GRAVITY * varied[:, :, 0]
+        varied = np.stack([_turned(readings[:, part], each, rng) for part, each in enumerate(self._degrees)], axis=1)
+        vigour = np.exp(self._vigours * (0.8 * rng.normal() + 0.6 * rng.normal(size=len(self.parts))))[:, None]
+        gravity = GRAVITY * varied[:, :, 0]
         varied[:, :, 1] *= vigour
         varied[:, :, 2] = gravity + vigour * (varied[:, :, 2] - gravity)
         return varied

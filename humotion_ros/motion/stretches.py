@@ -14,6 +14,8 @@ from humotion_ros.motion.windows import UNITS, running_means
 STRIDE = 2
 """Ticks from one look to the next."""
 COMPONENTS = 96
+LONGEST = 8 * RATE
+"""Ticks in one summary. A longer stretch is classified piece by piece."""
 _KEPT = float(np.exp(-1 / (6.0 * RATE)))
 _FADE = 0.1 / RATE
 """Standard deviations a tick, by which an old extreme gives way."""

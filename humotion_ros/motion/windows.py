@@ -14,7 +14,7 @@ HISTORY = 32
 UNITS, INPUTS = 1500, 3
 KEPT = float(np.exp(-1 / (0.2 * RATE)))
 """From one tick to the next, of the running mean that the classifier reads."""
-_STILL = 1e-5
+_STILL = 1e-6
 """A variance that means nothing."""
 _RIDGE = 0.03
 
