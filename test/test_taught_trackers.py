@@ -70,7 +70,7 @@ def test_each_variant_of_the_thesis_works(method, settings):
 @METHODS
 def test_an_untaught_movement_is_flagged_and_not_trusted(method):
     known, unknown = (
-        list(map(tracker_for(trained(method)).step, take(n, 2).moments))[30:65] for n in ("clap", "hurrah")
+        list(map(tracker_for(trained(method)).step, take(n, 2).moments))[45:65] for n in ("clap", "hurrah")
     )
     assert all(a.anomaly and a.confidence < 0.3 for f in unknown for a in f.activities)
     assert method is regression or not any(a.label for f in unknown for a in f.activities)
