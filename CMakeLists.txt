@@ -14,7 +14,7 @@ foreach(node depth_camera geodesic_tracker network_tracker ik_fitter imu_bridge 
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/nodes/${node} DESTINATION lib/${PROJECT_NAME})
 endforeach()
 install(PROGRAMS cmake/humotion.py DESTINATION bin RENAME humotion)
-install(DIRECTORY launch config urdf DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+install(DIRECTORY launch config urdf examples DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)

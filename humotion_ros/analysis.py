@@ -36,13 +36,15 @@ class Analysis:
     ) -> None:
         settings, kinds = settings or Settings(), by_kind(models)
         self._trackers: list[LearnedTracker] = []
+        self._gait = None
         sensors = {sensor for model in models for sensor in model.sensors}
         if settings.method == "gait" or "gait" in kinds:
             from humotion_ros.gait.tracker import GaitTracker
 
             if sensors - {"silhouette", "skeleton"}:
                 raise InputError("The gait method has only silhouettes. Leave out the models of other sensors.")
-            self._trackers, sensors = [GaitTracker(kinds.pop("gait", None), settings)], {"silhouette"}
+            self._gait = GaitTracker(kinds.pop("gait", None), settings)
+            self._trackers, sensors = [self._gait], {"silhouette"}
         elif not models:
             sensors = {"skeleton"}
             if settings.imu_calibration:
@@ -54,6 +56,11 @@ class Analysis:
         self._trackers += [tracker_for(model, settings) for model in kinds.values()]
         self._labeller = Labeller(settings)
         self.moments = Moments(path, sensors, settings, intrinsics, rate)
+
+    @property
+    def waiting(self) -> str:
+        """Why someone in view may not have been tracked."""
+        return self.moments.waiting or (self._gait.status if self._gait else "")
 
     def __iter__(self) -> Iterator[tuple[Moment, Findings]]:
         for moment in self.moments:

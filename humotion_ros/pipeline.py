@@ -67,7 +67,7 @@ class Moments:
         if "silhouette" in self._sensors:
             from humotion_ros.formats.silhouettes import read_silhouettes
 
-            return iter(read_silhouettes(self._path, self._settings))
+            return iter(read_silhouettes(self._path, self._settings, self._notes))
         return self._from_imus()
 
     def _imus(self) -> Iterable[ImuObservation]:

@@ -121,6 +121,6 @@ def _track(
             count, unit = count + 1, "IMU samples" if moment.imus and not moment.frame else "images"
             for write in writers:
                 write(moment, found)
-    waiting = analysis.moments.waiting
+    waiting = analysis.waiting
     outcome = f"{len(ids)} tracked" if ids else f"nobody tracked{': ' * bool(waiting)}{waiting}"
     return analysis.moments.problems, f"{count} {unit}, {outcome}"
