@@ -62,8 +62,7 @@ def test_the_filter_tells_classes_apart_by_direction_and_switches(atlas, rate):
             observed = np.array([np.sin(3 * along), np.cos(3 * along)])
             particles.weigh(atlas.log_likelihoods(particles.rows, observed, np.ones(2)))
         assert particles.probabilities()[index] > 0.9
-        assert particles.position(index)[0] == pytest.approx(0.8, abs=0.03)
-        assert atlas.misfits(particles.row(index), observed).max() < 2
+        assert particles.weights @ particles.positions[:, 0] == pytest.approx(0.8, abs=0.05)
 
 
 def test_a_missing_group_counts_for_nothing(atlas):

@@ -135,11 +135,6 @@ class Atlas:
             raise ValueError(f"Expected {self.groups[-1]} values and {len(self.groups) - 1} weights.")
         return _log_likelihoods(rows, observed, weights, self.means, self.spreads, self._log_spreads, self.groups)
 
-    def misfits(self, row: int, observed: Array) -> Array:
-        """For each group, the mean squared error in standard deviations: about 1 for a taught movement."""
-        squares = ((observed - self.means[row]) / self.spreads[row]) ** 2
-        return np.add.reduceat(squares, self.groups[:-1]) / (self.groups[1:] - self.groups[:-1])
-
 
 _SHAPED_LIKE = {
     **dict.fromkeys(("centres", "drifts"), "centres"),

@@ -36,10 +36,6 @@ class ParticleFilter:
         self.atlas, self.dynamics = atlas, dynamics or Dynamics()
         self._count, self._rng = count, np.random.default_rng(seed)
         self._entries = np.cumsum(atlas.entries, dtype=float)
-        self.reset()
-
-    def reset(self) -> None:
-        """Forget everything: spread the particles over all classes."""
         self.rows, self.paces = self._enter(self._count, self._entries)
         self.positions = self.atlas.centres[self.rows].astype(float)
         self.weights = np.full(self._count, 1 / self._count)
@@ -81,23 +77,6 @@ class ParticleFilter:
     def probabilities(self) -> Array:
         """Of each class."""
         return np.bincount(self.classes, self.weights, len(self.atlas.lookup))
-
-    def position(self, index: int, reach: float = 0.15) -> Array:
-        """The weighted mean of one class's particles (equation 5.16), of those within `reach` of its best one."""
-        weights = (self.weights + 1e-300) * (self.classes == index)
-        weights *= np.abs(self.positions - self.positions[weights.argmax()]).max(1) <= reach
-        return weights @ self.positions / max(weights.sum(), 1e-300)
-
-    def row(self, index: int) -> int:
-        """The atlas's row at `position`."""
-        cell, side = 0, self.atlas.side
-        for value in self.position(index).tolist():
-            cell = cell * side + min(max(int(value * side), 0), side - 1)
-        return int(self.atlas.lookup[index, cell])
-
-    def mean(self, table: Array) -> Array:
-        """The expected row of a table that has one for each of the atlas's."""
-        return self.weights.astype(table.dtype) @ table.take(self.rows, 0)
 
 
 @kernel
