@@ -3,7 +3,7 @@
 python -m benchmarks.gestures imus|depth|repetitions|roc|speed
 python -m benchmarks.gestures real continuous_gestures.mat
 
-The recogniser's constants were chosen on seeds 0 to 2, and on the first half of the real stream.
+The recogniser's constants were chosen on other seeds, and on the first half of the real stream.
 """
 
 import argparse
@@ -26,8 +26,8 @@ from humotion_ros.one_core import use_one_core
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.gestures import GESTURES, Performer
 
-_SEEDS = (10, 11, 12)
-_TOLERANCES = (0.5, 0.7, 0.85, 1.0, 1.3)
+_SEEDS = (20, 21, 22)
+_TOLERANCES = (0.7, 0.85, 1.0, 1.2, 1.5)
 
 
 def _model(takes: Sequence[Take], parts: Sequence[str] = ()) -> Model:

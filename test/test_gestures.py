@@ -5,7 +5,9 @@ from functools import cache
 
 import numpy as np
 import pytest
+from support import rows_of
 
+from humotion_ros.cli.main import main
 from humotion_ros.data import Skeleton, Skeletons
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
@@ -16,6 +18,7 @@ from humotion_ros.gestures.lesson import Lesson, State
 from humotion_ros.gestures.recognizer import GestureRecognizer
 from humotion_ros.gestures.training import train
 from humotion_ros.motion.lessons import Take
+from humotion_ros.nodes import mocap_simulation
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.gestures import RATE, Performer, worn_moments
 
@@ -164,6 +167,20 @@ def test_a_recording_without_movement_is_refused():
 def test_only_the_chosen_parts_are_read_so_the_other_arm_is_free():
     taught = train([take_of("right_across")], settings=Settings(gesture_parts="r_upper_arm, r_forearm")).to_model()
     assert labels_in(recognised(worn(acted("both_across")), taught)) == ["right_across"]
+
+
+def test_the_commands_go_from_bags_to_a_table(tmp_path, capsys):
+    for name, person in (("lessons/zoom/take0", acted("right_upward", seed=0)), ("test", acted("right_upward", 0.9))):
+        stream = mocap_simulation.imus(person.motion(), ["r_forearm"], 50, seed=0)
+        mocap_simulation.write_bag(tmp_path / name, [stream], lambda _: None)
+    training = ["train", "gestures", f"{tmp_path}/lessons", "--out", f"{tmp_path}/model", "--control"]
+    assert main([*training, "zoom/take0=soon"]) == 1 and main([*training, "zoom/take0=1.8:3"]) == 0
+    said = capsys.readouterr()
+    assert "from 1.80 s to 3.00 s" in said.out and "has one repetition" in said.err
+    assert main(["track", f"{tmp_path}/test", "--model", f"{tmp_path}/model", "--out", f"{tmp_path}/out"]) == 0
+    rows = rows_of(tmp_path / "out" / "test.csv")
+    assert {row["gesture"] for row in rows} == {"", "zoom"}
+    assert max(float(row["gesture_value"] or 0) for row in rows) > 0.8
 
 
 def taught_live(lesson, moments, marks=()):

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 from live import running
-from sensor_msgs.msg import Imu, Joy
+from sensor_msgs.msg import Image, Imu, Joy
 from std_msgs.msg import Bool, Float64
 from std_srvs.srv import SetBool
 
-from humotion_ros import msg
+from humotion_ros import msg, srv
 from humotion_ros.formats.models import load_model
 from humotion_ros.nodes import mocap_simulation
 from humotion_ros.nodes.topics import LATCHED
@@ -21,6 +21,7 @@ BINDINGS = """
 bindings:
   - {gesture: sweep, parameter: volume, node: /robot, range: [0, 100]}
   - {gesture: sweep, topic: /speed, range: [0, 2], safe: 0}
+  - {gesture: sweep, topic: /viewer/slice}
   - {gesture: sweep, joy: /stick, axis: 1}
 """
 
@@ -39,14 +40,23 @@ def test_a_taught_gesture_changes_a_parameter_and_a_dropout_is_safe(tmp_path):
     samples = mocap_simulation.imus(person.motion(), ["r_forearm"], RATE, seed=0)
     arguments = (f"gestures:={tmp_path}/model", f"gesture_bindings:={tmp_path}/bindings.yaml", "gesture_timeout:=4")
 
-    with running(tmp_path, "imus:=r_forearm", *arguments) as robot:
+    with running(tmp_path, "imus:=r_forearm", "viewer:=phantom", *arguments) as robot:
         node = robot.node
         node.declare_parameter("volume", 20)
         imu = node.create_publisher(Imu, "/imu/r_forearm/data", 1000)
         pedal = node.create_publisher(Bool, "/humotion/gestures/switch", LATCHED)
         lessons = robot.listen(msg.GestureLesson, "/humotion/gestures/lesson", LATCHED)
         found, speeds = robot.listen(msg.Gestures, "/humotion/gestures", 1000), robot.listen(Float64, "/speed")
-        sticks, played = robot.listen(Joy, "/stick"), []
+        sticks, images, played = robot.listen(Joy, "/stick"), robot.listen(Image, "/viewer/image"), []
+
+        switch = node.create_client(SetBool, "/humotion/gestures/enable")
+        teacher, request = node.create_client(srv.TeachGesture, "/humotion/gestures/teach"), srv.TeachGesture.Request
+
+        def call(client, **fields):
+            robot.until(client.service_is_ready)
+            future = client.call_async(client.srv_type.Request(**fields))
+            robot.until(future.done, seconds=30)
+            return future.result()
 
         def play(until, answered=True):
             while len(played) < until:
@@ -57,7 +67,9 @@ def test_a_taught_gesture_changes_a_parameter_and_a_dropout_is_safe(tmp_path):
             robot.until(lambda: not answered or (found and nanoseconds(found[-1].header.stamp) >= played[-2]))
             robot.spin(0.3)
 
-        robot.until(lambda: lessons and imu.get_subscription_count() and robot.diagnosed("No gesture is taught yet"))
+        robot.until(
+            lambda: lessons and images and imu.get_subscription_count() and robot.diagnosed("No gesture is taught yet")
+        )
         environment = {**os.environ, "ROS_DOMAIN_ID": str(node.context.get_domain_id())}
         command = [sys.executable, "-m", "humotion_ros", "teach", "sweep"]
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as teach:
@@ -77,10 +89,9 @@ def test_a_taught_gesture_changes_a_parameter_and_a_dropout_is_safe(tmp_path):
         robot.until(lambda: node.get_parameter("volume").value == pytest.approx(70, abs=7), seconds=20)
         assert speeds[0].data < 0.1 and speeds[-1].data == pytest.approx(1.0, abs=0.15)
         assert sticks[-1].axes[1] > 0.8 and sticks[-1].buttons[0] == 1
+        robot.until(lambda: images[-1].data != images[0].data, seconds=20)
 
-        switch = node.create_client(SetBool, "/humotion/gestures/enable")
-        robot.until(switch.service_is_ready)
-        robot.until(switch.call_async(SetBool.Request(data=False)).done)
+        assert call(switch, data=False).success
         volume, speed = node.get_parameter("volume").value, speeds[-1].data
         play(stops[2])
         assert speeds[-1].data == speed and sticks[-1].axes[1] > 0.8 and sticks[-1].buttons[0] == 0
@@ -89,3 +100,10 @@ def test_a_taught_gesture_changes_a_parameter_and_a_dropout_is_safe(tmp_path):
         assert node.get_parameter("volume").value == volume
         phases = [gesture.phase for message in found for gesture in message.gestures if gesture.label]
         assert (phases[0], set(phases[1:-1]), phases[-1]) == (msg.Gesture.START, {msg.Gesture.COURSE}, msg.Gesture.END)
+
+        assert "taught already" in call(teacher, label="sweep").message
+        assert call(teacher, label="sweep", replace=True).success and call(teacher, command=request.CANCEL).success
+        robot.until(lambda: lessons[-1].state == msg.GestureLesson.FAILED)
+        assert load_model(tmp_path / "model").labels == ("sweep",)
+        assert call(teacher, command=request.FORGET, label="sweep").success
+        assert load_model(tmp_path / "model").labels == ()

@@ -66,7 +66,7 @@ def _bindings(document: Any) -> list[Binding]:
     if not isinstance(document, dict) or not isinstance(document.get("bindings"), list):
         raise InputError("It needs a list under 'bindings:', as in config/viewer_bindings.yaml.")
     if document.get("version", VERSION) != VERSION:
-        raise InputError(f"Its version is not {VERSION}, which this release reads. Upgrade humotion_ros.")
+        raise InputError(f"version must be the number {VERSION}. For a higher one, upgrade humotion_ros.")
     bindings: dict[tuple[str, str, int], Binding] = {}
     for number, entry in enumerate(document["bindings"], 1):
         try:

@@ -82,6 +82,9 @@ class Lesson:
         if self._body not in readings:
             if readings and not self._stream:
                 raise InputError(f"Nobody has the body_id {self._body}. Choose from {', '.join(readings)}.")
+            self._stamp = self._stamp or moment.stamp
+            if moment.stamp - self._stamp > 30e9:
+                raise InputError("Nobody's arms are sensed. Step into view, or check that every IMU is live.")
             return None
         self._stream, self._stamp = self._stream or ArmStream(arms), moment.stamp
         for sample in self._stream.feed(moment.stamp, readings[self._body]):

@@ -68,7 +68,7 @@ class _Person:
         self._stream, count = ArmStream(vocabulary.arms), len(vocabulary.gestures)
         dynamics = Dynamics(slowest=-FASTEST, fastest=FASTEST)
         self._filter = ParticleFilter(vocabulary.strands.atlas, _PARTICLES, dynamics)
-        self._shares = np.zeros((count + 1, 3))
+        self._shares: Array = np.zeros((count + 1, 3))
         """The probabilities, by gesture and stage. The last row is of other movements."""
         self._rests, self._rested = vocabulary.rests.copy(), np.zeros(count)
         """By gesture: this person's place at rest, and the samples that it is the mean of."""

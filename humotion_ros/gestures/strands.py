@@ -30,7 +30,7 @@ class Strands:
 
     def __init__(self, gestures: Sequence[Taught], arms: Arms) -> None:
         self._noise = arms.noise
-        charts, stages, starts = [], [], []
+        charts, stages, starts = list[Chart](), [], []
         self.charts: list[range] = []
         """For each gesture, those of its repetitions. That of its manifold follows them."""
         for gesture in gestures:

@@ -49,7 +49,7 @@ def repetitions_in(samples: Array, arms: Arms) -> list[slice]:
     for gap in np.flatnonzero(np.diff(moving) > PAUSE):
         start, end = max(moving[cuts[-1]] - 4, 0), moving[gap] + PAUSE
         if end - start > MOST_SECONDS * RATE or is_back(samples[start:end]):
-            cuts.append(gap + 1)
+            cuts.append(int(gap) + 1)
     found = [slice(max(moving[a] - 4, 0), moving[b - 1] + 4) for a, b in pairwise([*cuts, len(moving)])]
     found = [part for part in found if (activities[part] > 0.6).sum() >= _SHORTEST]
     sizes = np.array([size_of(samples[part]) for part in found])

@@ -17,7 +17,8 @@ from humotion_ros.gestures.taught import Taught
 MOST_GESTURES = 64
 _METHOD = "manifold"
 _ARRAYS = [field.name for field in fields(Taught) if field.name != "label"]
-_THRESHOLD = 0.68
+_TIGHTEST, _ON_MANIFOLD = 0.58, 0.68
+"""Thresholds."""
 _USUAL_SPREAD, _WIDEST_SPREAD = 0.2, 0.8
 _SAME_REST = 0.1
 """Radians within which two gestures were taught from one rest, with the straps as they were."""
@@ -79,15 +80,15 @@ class Vocabulary:
     def thresholds(self) -> Array:
         """For each gesture, the misfit at which another movement is as likely.
 
-        Two repetitions say little, so each gesture's spread is averaged with that of all. The constant allows for
+        Two repetitions say little, so each gesture's spread is averaged with that of all. The tightest allows for
         what teaching cannot show, such as a strap that sits differently tomorrow. The other gestures stand in for
         untaught movements: where one of them would pass, the threshold moves halfway toward it.
         """
         known = np.isfinite(self.spreads)
         usual = np.median(self.spreads[known]) if known.any() else _USUAL_SPREAD
         spreads = (usual + np.where(known, self.spreads, usual)) / 2
-        widest = _THRESHOLD + 0.45 * np.minimum(spreads, _WIDEST_SPREAD)
-        return np.clip((widest + self._gaps.min(0)) / 2, 0.85 * widest, widest)
+        widest = np.interp(spreads, (0, 0.3, _WIDEST_SPREAD), (_TIGHTEST, 0.82, 1.04))
+        return np.clip((widest + self._gaps.min(0)) / 2, np.maximum(0.85 * widest, _TIGHTEST), widest)
 
     def limits(self, tolerance: float = 1.0) -> Array:
         """The threshold at each row of the strands, and 0 at that of other movements.
@@ -95,7 +96,7 @@ class Vocabulary:
         The spread is that of brisk repetitions. It does not widen a manifold, on which the arm moves with care.
         """
         strands = self.strands
-        return tolerance * np.where(strands.on_manifold, _THRESHOLD, np.append(self.thresholds, 0)[strands.owners])
+        return tolerance * np.where(strands.on_manifold, _ON_MANIFOLD, np.append(self.thresholds, 0)[strands.owners])
 
     def alike(self, label: str) -> list[str]:
         """The gestures that `label`'s repetitions fit nearly as well as each other."""

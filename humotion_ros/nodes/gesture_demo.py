@@ -61,7 +61,7 @@ def photograph_viewer(alive: Callable[[], bool]) -> Array:
 
 
 def _operate(node: Any, alive: Callable[[], bool]) -> list[Array]:
-    person, pedal = Performer(seed=1), {}
+    person, pedal = Performer(seed=1), dict[int, tuple[bool, str]]()
     for label, (gesture, *stops) in _SCRIPT.items():
         person.rest(0.7)
         person.make(gesture, stops, hold=0.5)

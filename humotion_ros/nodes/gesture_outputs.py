@@ -64,8 +64,10 @@ class _Parameter:
         if self._call and not self._call[1].done():
             if waited < _PATIENCE and not at_once:
                 return
-            self._call[0].remove_pending_request(self._call[1])
-            self._call, self._sent = None, self._sent if self._call[0] is self._getter else float("nan")
+            (client, unanswered), self._call = self._call, None
+            client.remove_pending_request(unanswered)
+            if client is self._setter:
+                self._sent = float("nan")  # so send it again
         if not (self._getter.service_is_ready() and self._setter.service_is_ready()):
             self._type = ParameterType.PARAMETER_NOT_SET
             self._node.warn(self._about, f"Nobody offers {self._about}. Start that node, or correct the binding.")

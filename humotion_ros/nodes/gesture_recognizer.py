@@ -38,7 +38,8 @@ class GestureRecognizer(BaseNode):
         self._control = Control(read_bindings(bindings) if bindings else [])
         self._outputs, self._on = Outputs(self, self._control), settings.gesture_control
         self._publisher = self.create_publisher(msg.Gestures, GESTURES, 100)
-        self._source, self._recognizer = MomentSource(self, self._on_moment), None
+        self._source = MomentSource(self, self._on_moment)
+        self._recognizer: recognizer.GestureRecognizer | None = None
         self._labels: tuple[str, ...] = ()
         self._loops: set[str] = set()
         self._stamp, self._heard = 0, time.monotonic()
@@ -52,7 +53,7 @@ class GestureRecognizer(BaseNode):
         if self._recognizer:
             present = self._recognizer.present
             self._give(self._recognizer.lose(present), present)
-        self._recognizer = vocabulary and recognizer.GestureRecognizer(vocabulary, self.settings)
+        self._recognizer = recognizer.GestureRecognizer(vocabulary, self.settings) if vocabulary else None
         self._labels = vocabulary.labels if vocabulary else ()
         self._loops = {gesture.label for gesture in vocabulary.gestures if gesture.closed} if vocabulary else set()
         source = vocabulary.arms.source if vocabulary else self.settings.gesture_source

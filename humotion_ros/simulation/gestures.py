@@ -77,7 +77,7 @@ def is_circle(label: str) -> bool:
 def _angles_along(label: str) -> CubicSpline:
     positions = np.linspace(0, 1, 17) if is_circle(label) else np.linspace(-0.15, 1.15, 9)
     sides = {side: path for side, path in zip(("left", "right"), GESTURES[label], strict=True) if path}
-    angles = [posed(**{side: path(u) for side, path in sides.items()}) for u in positions]
+    angles = [posed(squat=0.0, **{side: path(u) for side, path in sides.items()}) for u in positions]
     return CubicSpline(positions, angles, bc_type="periodic" if is_circle(label) else "not-a-knot")
 
 
