@@ -1,6 +1,7 @@
 """Accuracy and speed of the gesture recogniser.
 
-python -m benchmarks.gestures imus|depth|repetitions|roc|speed
+python -m benchmarks.gestures imus|depth|roc|speed
+python -m benchmarks.gestures repetitions [depth]
 python -m benchmarks.gestures real continuous_gestures.mat
 
 The recogniser's constants were chosen on other seeds, and on the first half of the real stream.
@@ -91,12 +92,12 @@ def depth() -> None:
     _roc("depth", taught, (), *tried)
 
 
-def repetitions() -> None:
-    _head("IMUs, repetitions")
-    taught, tried = teaching("imu", _SEEDS[0], 8), trial("imu", 100 + _SEEDS[0])
-    for parts in (SIX, TWO):
+def repetitions(sensor: str = "imu") -> None:
+    _head("Sensors, repetitions")
+    taught, tried = teaching(sensor, _SEEDS[0], 8), trial(sensor, 100 + _SEEDS[0])
+    for parts in (SIX, TWO) if sensor == "imu" else [()]:
         for count in range(1, 9):
-            _row(f"{len(parts)}, {count}", [_score(taught.first(count), parts, *tried)])
+            _row(f"{len(parts) or sensor}, {count}", [_score(taught.first(count), parts, *tried)])
 
 
 def roc() -> None:
@@ -117,12 +118,12 @@ def _roc(name: str, taught: Teaching, parts: Sequence[str], person: Performer, m
         _row(tolerance, rates)
 
 
-def real(path: Path) -> None:
+def real(path: str) -> None:
     """The second half of the stream: its first two rounds teach, and the other eleven are recognised.
 
     A detection is right if it is the first to overlap an event of its label. A second one on the same event is false.
     """
-    moments, events = real_stream(path)
+    moments, events = real_stream(Path(path))
     half = len(events) // 2
     teachers, events = events[half : half + 22], events[half + 22 :]
     takes = [Take(label, str(start), moments[start - 10 : end + 10]) for label, start, end in teachers]
@@ -153,8 +154,8 @@ def speed() -> dict[str, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=("imus", "depth", "repetitions", "roc", "real", "speed"))
-    parser.add_argument("file", nargs="*", type=Path)
+    parser.add_argument("source", nargs="*")
     options = parser.parse_args()
     use_one_core()
-    for name, milliseconds in (globals()[options.study](*options.file) or {}).items():
+    for name, milliseconds in (globals()[options.study](*options.source) or {}).items():
         print(f"{name}: {milliseconds:.3f} ms")
