@@ -1,11 +1,17 @@
 import numpy as np
 import pytest
+from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
 from support import START, stamped_transform
+from tf2_msgs.msg import TFMessage
 
 from humotion_ros import InputError, Settings
+from humotion_ros.body.kinematics import Pose
+from humotion_ros.body.model import LINKS
+from humotion_ros.data import Skeleton, Skeletons, View
 from humotion_ros.formats.bags import typestore
 from humotion_ros.geometry import about, inside_boxes, inverse, rigid, transform
+from humotion_ros.nodes.tf_output import tf_message
 from humotion_ros.simulation.demo_scene import camera_pose
 from humotion_ros.transforms import Locator, TransformHistory
 
@@ -92,3 +98,14 @@ def test_agrees_with_tf2_ros():
         assert (a is None and b is None) or np.allclose(a, b, atol=1e-6)
         answered += a is not None
     assert answered > 150
+
+
+@pytest.mark.parametrize("name", ["a", "ab", "abc", "abcd", "kamera_gå"])
+def test_skeletons_serialised_by_hand_read_back_through_rclpy(name):
+    pose = Pose.from_degrees(l_elbow_flex=70, r_hip_flex=40).moved(rigid(about(0, 2.0), (1, 2, 3)))
+    bodies = [Skeleton.of(f"b{name[:3]}{index}", pose, 1.0) for index in range(2)]
+    message = deserialize_message(tf_message(Skeletons(View.level(1_700_000_000_000_000_123, name), bodies)), TFMessage)
+    history = TransformHistory()
+    history.add(message.transforms, static=False)
+    for link, frame in zip(LINKS, pose.frames(), strict=True):
+        assert np.allclose(history.lookup(name, f"{link}_{bodies[1].id}", 1_700_000_000_000_000_123), frame)

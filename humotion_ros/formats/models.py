@@ -37,9 +37,13 @@ class Model:
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
 
+def is_model(folder: Path) -> bool:
+    return (folder / _MANIFEST).is_file()
+
+
 def check_destination(folder: Path) -> None:
     """Call it before a long training, too."""
-    if (folder / _MANIFEST).exists() or not folder.exists():
+    if is_model(folder) or not folder.exists():
         return
     if not folder.is_dir() or any(not file.match("*arrays-*") for file in folder.iterdir()):
         raise InputError(f"{folder} is already there, and is no model. Choose another folder.")
@@ -62,7 +66,7 @@ def save_model(model: Model, folder: Path) -> None:
 
 def load_model(folder: str | Path) -> Model:
     folder = Path(folder).expanduser()
-    if not (folder / _MANIFEST).is_file():
+    if not is_model(folder):
         raise InputError(f"{folder} is no model: it has no {_MANIFEST}. Give a folder that humotion train wrote.")
     try:
         with (folder / _MANIFEST).open("rb") as file:

@@ -14,6 +14,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
 from humotion_ros.formats import table
+from humotion_ros.formats.bags import TF_TYPES
 from humotion_ros.nodes import topics
 from humotion_ros.nodes.activity_messages import ACTIVITIES, activities_message
 from humotion_ros.nodes.arguments import share_folder
@@ -61,7 +62,6 @@ class BagFile:
 
 def _messages(moment: Moment, found: Findings) -> Iterator[tuple[str, Any]]:
     if skeletons := found.skeletons:
-        yield "tf", tf_message(skeletons)
         yield topics.SKELETONS, skeletons_message(skeletons)
         yield topics.MARKERS, markers_message(skeletons)
     if found.activities:
@@ -79,6 +79,8 @@ def bag_writer(path: Path) -> Iterator[table.Writer]:
         with closing(BagFile(Path(folder, path.name))) as bag:
 
             def write(moment: Moment, found: Findings) -> None:
+                if found.skeletons:
+                    bag.write("/tf", TF_TYPES[0], moment.stamp, tf_message(found.skeletons))
                 for topic, message in _messages(moment, found):
                     bag.write(f"/{topic}", type_name(type(message)), moment.stamp, serialize_message(message))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model, load_model
+from humotion_ros.formats.models import Model, is_model, load_model
 from humotion_ros.nodes.arguments import share_folder, understand
 from humotion_ros.settings import Settings, from_text
 from humotion_ros.trackers import by_kind, node_for
@@ -44,6 +44,8 @@ def build(arguments: Mapping[str, str]) -> Graph:
     if record and record.exists():
         raise InputError(f"{record} is already there, and a bag is never written over. Choose another record folder.")
     folders = [str(Path(folder).expanduser().absolute()) for folder in own.get("model", "").split(":") if folder]
+    if settings.gestures and is_model(taught := Path(settings.gestures).expanduser()):
+        folders, settings = [*folders, str(taught.absolute())], replace(settings, gestures="")
     loaded = [load_model(folder) for folder in folders]
     models, folder_of = by_kind(loaded), {model.kind: folder for model, folder in zip(loaded, folders, strict=True)}
     settings = _with_models(settings, models, folder_of)

@@ -3,6 +3,7 @@
 import signal
 import sys
 from importlib import import_module
+from typing import Any
 
 from humotion_ros.errors import InputError
 from humotion_ros.one_core import use_one_core
@@ -11,13 +12,23 @@ MISCONFIGURED = 2
 """The exit code after which starting again would not help."""
 
 
+def _executor() -> Any:
+    """The event-driven one takes a third less CPU over the whole graph. Humble does not have it."""
+    try:
+        from rclpy.experimental import EventsExecutor
+    except ImportError:
+        from rclpy.executors import SingleThreadedExecutor
+
+        return SingleThreadedExecutor()
+    return EventsExecutor()
+
+
 def main(name: str) -> int:
     """`name` is the module, and in CamelCase the class. composed runs the nodes that its arguments name."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_DFL)  # there is nothing to tidy yet, and compiling cannot be interrupted
     use_one_core()
     import rclpy
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
     from rclpy.utilities import remove_ros_args
 
@@ -35,7 +46,7 @@ def main(name: str) -> int:
         return MISCONFIGURED
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: nodes[0].stop())
-    executor = SingleThreadedExecutor()
+    executor = _executor()
     for node in nodes:
         executor.add_node(node)
     while all(node.running for node in nodes):
