@@ -65,11 +65,11 @@ def _model(takes: Sequence[Take]) -> Model:
 
 
 def _worn(last: dict[str, Motion], rate: float = 30, strap: float = 3) -> list[Take]:
-    """With the same straps and headings throughout, as on one wearer."""
+    """No sensor's heading leaps from one take to the next, just as on one wearer."""
     takes = []
     for label, motion in last.items():
         motion = motion.resampled(rate)
-        worn = simulate_imus(motion, seed=1000, flaws=Flaws(strap=np.radians(strap))).observations()
+        worn = simulate_imus(motion, seed=1000, flaws=Flaws(strap=np.radians(strap), own_headings=False)).observations()
         moments = [Moment(View.level(imus.stamp, "base_link"), imus) for imus in worn]
         takes.append(Take(label, "last", moments, [motion.pose(index) for index in range(len(worn))]))
     return takes

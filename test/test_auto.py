@@ -59,11 +59,13 @@ def test_new_takes_are_recognised_and_posed_at_any_rate(rate):
 
 
 def test_an_untaught_movement_gets_no_label_but_the_arms_still_follow():
-    take = middle(worn("hurrah", 5))
+    motion = generated("hurrah", 5, 3)
+    highest = motion.points()[:, POINTS.index("l_wrist"), 2].argmax()
+    held = np.minimum(np.arange(len(motion)), highest)  # both arms go up, and stay there
+    take = take_of("hurrah", replace(motion, roots=motion.roots[held], angles=motion.angles[held]), 5)
     outcome = validation.try_out(AutoTracker(imu_model()).step, take)
-    assert outcome.anomalies.mean() > 0.5 and not any(np.array(outcome.labels)[outcome.anomalies])
-    highest = np.argmax([Skeleton.of("", pose, 1)["l_wrist"][2] for pose in take.poses])
-    [body] = said(imu_model(), take)[highest].skeletons.bodies
+    assert outcome.anomalies[-30:].all() and not any(np.array(outcome.labels)[outcome.anomalies])
+    [body] = said(imu_model(), take)[-1].skeletons.bodies
     assert body["l_wrist"][2] > body["head"][2] + 0.15  # no taught take lifts that arm
     assert body.confidences.max() <= 0.25
 

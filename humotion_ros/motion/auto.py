@@ -38,7 +38,7 @@ class AutoTracker:
         self._labels, self._settings = model.labels, settings or Settings()
         self._experts, self._verdicts = experts_of(model), Verdicts.of(model)
         self._poses = Poses.of(model) if "targets" in model.arrays else None
-        self._posed = self._poses.targets.any(1) if self._poses else np.zeros(0, bool)
+        self._posed = np.array(self._poses.targets.any(1) if self._poses else ())
         self._people: dict[str, _Person] = {}
         self.signs = np.zeros(SIGNS)
         """What the latest skeleton's confidences were made of."""
@@ -55,7 +55,7 @@ class AutoTracker:
         """Under half of the sensors say too little."""
         rows = signal.rows(imus) if imus else []
         if not imus or 2 * np.count_nonzero(imus.live[rows]) < len(rows):
-            return Findings(self._poses and Skeletons(view, []))
+            return Findings(Skeletons(view, []) if self._poses else None)
         activity = self._judge(self._settings.body_id or WEARER, view.stamp, signal.read(imus))
         if not self._poses:
             return Findings(None, [activity])
@@ -68,9 +68,10 @@ class AutoTracker:
         for tick in person.ticker.feed(stamp, reading):
             person.evidence.tick(tick)
         evidence, verdicts = person.evidence, self._verdicts
-        scores = blend_for(verdicts.blend, evidence.lasting_misfit - verdicts.usual_misfit - 0.25) @ evidence.votes
+        scores = blend_for(verdicts.blend, evidence.lasting_misfit - verdicts.usual_misfit) @ evidence.votes
         probabilities = dict(zip(self._labels, softmax(scores).tolist(), strict=True))
-        best, excess = self._labels[scores.argmax()], float((evidence.novelties - verdicts.limits).max())
+        index = scores.argmax()
+        best, excess = self._labels[index], float((evidence.novelties - verdicts.limits[index]).max())
         sure = excess <= 0 and probabilities[best] >= self._settings.activity_threshold
         confidence = probabilities[best] * (1 - math.tanh(3 * excess)) / 2
         return Activity(id, best if sure else "", probabilities, confidence, excess > 0)

@@ -22,10 +22,11 @@ from humotion_ros.motion.trust import logistic
 _USUAL_BLEND = np.array([0.3, 0.3, 2.0, 2.0, 1.5, 2.0, 2.0])
 _USUAL_LIMITS = {ImuSignal: np.array([-4.5, -3.3, -2.9]), SkeletonSignal: np.array([-3.6, -2.7, -2.3])}
 USUAL_TRUST = np.tile([[1.5], [-1.0], [-1.0], [-1.0]], len(POINTS))
-"""These stand where nothing can be held out."""
-_STRANGERS = np.array([0, 0.4, 0.4])
+"""These stand where nothing can be held out. The limits follow the usual misfit."""
+_STRANGERS = 0.4
 """A camera will watch others than the teacher. CMU's subject 13 is this much further from 14 than 14 itself is."""
-_FALSE_ALARMS = 0.015
+_MOST_LEEWAY = 0.6
+_FALSE_ALARMS = 0.01
 """Of each of the two tests."""
 _MOST_TICKS, _MOST_MOMENTS = 24_000, 1500
 _CHAIN = 4
@@ -49,7 +50,7 @@ def calibrate(
     misses = [np.zeros((0, pulling.width(len(links))))]
     for fold, model in tqdm(models.items(), "Calibrating", leave=False, unit=" folds", disable=None):
         targets, most = model.arrays.get("targets", np.zeros((0, 0))), max(_MOST_TICKS // len(held_out), 150)
-        posed = targets.any(1)
+        posed = np.array(targets.any(1))
         for run, tick, evidence in _played(model, [run for run in held_out if run.fold == fold], most):
             votes.append(evidence.votes.copy())
             signs.append(evidence.novelties)
@@ -59,11 +60,14 @@ def calibrate(
             if run.poses and posed.any() and tick % 3 == 0:
                 best, shares, _ = evidence.matches(posed)
                 misses.append(run.cut(tick, tick + 1).targets(links) - shares @ targets[best])
-    settled = {"blend": _USUAL_BLEND, "limits": _USUAL_LIMITS[type(signal)]}
+    labels, usual = 1 + max(run.label for run in runs), _USUAL_LIMITS[type(signal)]
+    settled = {"blend": _USUAL_BLEND, "usual_misfit": usual[:1], "limits": np.tile(usual[1:], (labels, 1))}
     if votes:
-        misfits = np.array(signs)[:, 0]
-        settled["blend"] = _blend(np.array(votes), np.array(truths), np.array(weights), len(held_out))
-        settled["limits"] = np.append(np.median(misfits), np.quantile(signs, 1 - _FALSE_ALARMS, axis=0))
+        novelties, taught = np.array(signs), np.array(truths)
+        settled["blend"] = _blend(np.array(votes), taught, np.array(weights), len(held_out))
+        settled["usual_misfit"] = np.median(novelties[:, :1], axis=0)
+        if (right := (settled["blend"] @ np.array(votes)).argmax(1) == taught).any():
+            settled["limits"] = _limits(novelties[right], taught[right], labels)
     if isinstance(signal, SkeletonSignal) and not people:
         settled["limits"] = settled["limits"] + _STRANGERS
     if links:
@@ -71,13 +75,26 @@ def calibrate(
     return settled
 
 
+def _limits(novelties: Array, truths: Array, labels: int) -> Array:
+    """(labels, 2), from moments that were recognised. An activity that is always done alike gets tighter limits.
+
+    One that could not be held out, or was never recognised, gets the widest.
+    """
+    leeways, usual = np.full((labels, 2), _MOST_LEEWAY), np.quantile(novelties, 0.9, axis=0)
+    for label in np.unique(truths):
+        leeways[label] = np.clip((np.quantile(novelties[truths == label], 0.9, axis=0) - usual) / 2, -0.4, _MOST_LEEWAY)
+    return leeways + np.quantile(novelties - leeways[truths], 1 - _FALSE_ALARMS, axis=0)
+
+
 def _played(model: Model, runs: Sequence[Run], most: int) -> Iterator[tuple[Run, int, Evidence]]:
     experts = experts_of(model)
     for first in range(0, len(runs), _CHAIN):
-        evidence, before = Evidence(experts), None
+        evidence = Evidence(experts)
+        before: Run | None = None
         for run in runs[first : first + _CHAIN]:
-            for reading in before.leading_into(run.readings, experts.signal)[-EASING:] if before else ():
-                evidence.tick(reading)
+            if before:
+                for reading in before.leading_into(run.readings, experts.signal)[-EASING:]:
+                    evidence.tick(reading)
             before = run.cut(0, most)
             for tick, reading in enumerate(before.readings):
                 evidence.tick(reading)

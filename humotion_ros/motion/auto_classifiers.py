@@ -74,7 +74,7 @@ class ClassifierTrainer:
         """
         yield self._windows(run.readings), 0
         for _ in range(self._count - 1):
-            rng, before = self._rng, self._runs[self._rng.integers(len(self._runs))]
+            rng, before = self._rng, self._runs[int(self._rng.integers(len(self._runs)))]
             readings = self._signal.varied(run.at_speed(np.exp(rng.normal(0, 0.12))), rng)
             lead = before.leading_into(readings, self._signal) if rng.random() < 0.75 else readings[:0]
             yield self._windows(np.concatenate([lead, readings])), len(lead)

@@ -30,7 +30,7 @@ def experts_of(model: Model) -> Experts:
         raise InputError(f"The model is of auto format {version:g}, and this release reads {VERSION}. Train it again.")
     _require(model.labels and model.sensors == ("imu" if model.imus else "skeleton",), "list of sensors")
     signal, labels = ImuSignal(model.imus) if model.imus else SkeletonSignal(), len(model.labels)
-    keys = stored(model, "keys", -1, np.count_nonzero(signal.weights))
+    keys = stored(model, "keys", -1, int(np.count_nonzero(signal.weights)))
     taught, starts = stored(model, "labels", len(keys)).astype(int), stored(model, "starts", len(keys)) > 0
     stride = int(stored(model, "stride", 1)[0])
     _require(np.isin(np.diff(taught), (0, 1)).all() and (taught[0], taught[-1]) == (0, labels - 1), "list of labels")
@@ -66,12 +66,12 @@ class Verdicts:
     """How much each of `VOTERS` counts."""
     usual_misfit: float
     limits: Array
-    """Of `Evidence.novelties`. Past either, a movement is an anomaly."""
+    """For each label, of both `Evidence.novelties`. Past either, a movement is an anomaly."""
 
     @classmethod
     def of(cls, model: Model) -> "Verdicts":
-        limits = stored(model, "limits", 3)
-        return cls(stored(model, "blend", len(VOTERS)), float(limits[0]), limits[1:])
+        usual, limits = float(stored(model, "usual_misfit", 1)[0]), stored(model, "limits", len(model.labels), 2)
+        return cls(stored(model, "blend", len(VOTERS)), usual, limits)
 
 
 @dataclass(frozen=True)

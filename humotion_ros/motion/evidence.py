@@ -12,7 +12,7 @@ from humotion_ros.motion.signals import RATE, Signal
 from humotion_ros.motion.windows import HISTORY, KEPT, Features
 
 VOTERS = ("quick match", "patient match", "window", "last windows", "stretch's windows", "linear", "kernel")
-STRANGERS = np.array([0.1, 0.25, 0.0, 1.0, 1.5, 2.5, 2.5])
+_STRANGERS = np.array([0.1, 0.25, 0.0, 1.0, 1.5, 2.5, 2.5])
 _MOST_MATCHES = 64
 _NOVELTY_SECONDS, _LASTING_SECONDS = 0.25, 10.0
 _VERDICT_TICKS = 6
@@ -38,9 +38,9 @@ def softmax(scores: Array) -> Array:
     return odds / odds.sum(-1, keepdims=True)
 
 
-def blend_for(blend: Array, excess: Array | float) -> Array:
+def blend_for(blend: Array, excess: float) -> Array:
     """The held-out takes' `blend` gives way to one for strangers as the lasting misfit exceeds that of those takes."""
-    return STRANGERS + np.multiply.outer(np.exp(-2 * np.maximum(excess, 0)), blend - STRANGERS)
+    return _STRANGERS + math.exp(-2 * max(excess - 0.25, 0)) * (blend - _STRANGERS)
 
 
 class Evidence:

@@ -174,7 +174,8 @@ def _poses_in(frames: Iterable[Skeletons], take: Take) -> list[tuple[float, Pose
         seconds = (skeletons.view.stamp - take.moments[0].stamp) * 1e-9
         for body in skeletons.bodies:
             found.setdefault(body.id, []).append((seconds, upright(body.pose, skeletons.up)))
-    return sorted(max(found.values(), key=len, default=[]), key=lambda entry: entry[0])
+    longest = max(found.values(), key=len, default=[])
+    return sorted(longest, key=lambda entry: entry[0])
 
 
 def upright(pose: Pose, up: Array) -> Pose:

@@ -86,6 +86,7 @@ class Puller:
         facing = turns @ (self._offsets / (np.abs(self._offsets) + 0.01)) + 0.05 * self._facing
         self._facing = facing / abs(facing) if facing else self._facing
         self._offsets += trust * seconds * (turns.conj() * self._facing - self._offsets / _HEADING_SECONDS)
+        self._offsets *= live  # a sensor that comes back may have started afresh
         level = level[:, 2] * np.exp(1j * np.angle(self._offsets)) / self._facing
         surprise = np.column_stack([level.real, level.imag, axes[:, 2, 2]]) - expected[:, 2]
         deviations = targets - mean

@@ -52,7 +52,7 @@ def excerpts(runs: Sequence[Run], most: int, length: int) -> list[Run]:
     for run in runs:
         edges = np.linspace(0, len(run), -(-len(run) // length) + 1).astype(int)
         pieces.setdefault(run.label, []).extend(run.cut(a, b) for a, b in pairwise(edges))
-    kept = []
+    kept: list[Run] = []
     for done, own in enumerate(sorted(pieces.values(), key=lambda own: sum(map(len, own)))):
         share = most / (len(pieces) - done) / sum(map(len, own))
         count = min(max(int(len(own) * share), 1), len(own))
