@@ -4,7 +4,8 @@ from humotion_ros.one_core import use_one_core
 
 use_one_core()
 # Before anything starts DDS: talk only to this machine, in a domain of this run's own.
-os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(20 + os.getpid() % 70))
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(20 + 40 * _WORKER + os.getpid() % 15))
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 os.environ.pop("ROS_STATIC_PEERS", None)

@@ -29,6 +29,7 @@ def main(name: str) -> int:
         signal.signal(stop, signal.SIG_DFL)  # there is nothing to tidy yet, and compiling cannot be interrupted
     use_one_core()
     import rclpy
+    from rclpy.logging import get_logger
     from rclpy.signals import SignalHandlerOptions
     from rclpy.utilities import remove_ros_args
 
@@ -37,7 +38,7 @@ def main(name: str) -> int:
     # ROS's own handlers would close the context before a node could say that nobody is tracked any more.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     names = remove_ros_args(sys.argv)[1:] if name == "composed" else [name]
-    logger = rclpy.logging.get_logger(name)
+    logger = get_logger(name)
     try:
         with announce_compiling(logger.info):
             nodes = [getattr(import_module(f"humotion_ros.nodes.{n}"), n.title().replace("_", ""))() for n in names]
