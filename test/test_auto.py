@@ -112,6 +112,12 @@ def test_one_activity_with_one_take_and_no_poses_is_told_from_the_rest():
     assert (waving.activities[0].label, bending.activities[0].label) == ("wave", "")
 
 
+def test_a_toss_up_between_two_activities_gets_no_label():
+    take = replace(middle(worn("wave", 0)), poses=None)
+    [activity] = said(train([take, replace(take, label="the same")], print)[0], take)[-1].activities
+    assert activity.label == "" and not activity.anomaly and max(activity.probabilities.values()) < 0.6
+
+
 def test_each_body_gets_its_own_label():
     tracker = AutoTracker(skeleton_model())
     people = [middle(skeleton_take(label, generated(label, 7, 3), 7 + i, label)) for i, label in enumerate(LABELS)]

@@ -39,6 +39,8 @@ class AutoTracker:
         self._experts, self._verdicts = experts_of(model), Verdicts.of(model)
         self._poses = Poses.of(model) if "targets" in model.arrays else None
         self._posed = np.array(self._poses.targets.any(1) if self._poses else ())
+        # Of two activities, one always has half the probability.
+        self._threshold = min(self._settings.activity_threshold * max(3 / len(model.labels), 1), 1)
         self._people: dict[str, _Person] = {}
         self.signs = np.zeros(SIGNS)
         """What the latest skeleton's confidences were made of."""
@@ -72,7 +74,7 @@ class AutoTracker:
         probabilities = dict(zip(self._labels, softmax(scores).tolist(), strict=True))
         index = scores.argmax()
         best, excess = self._labels[index], float((evidence.novelties - verdicts.limits[index]).max())
-        sure = excess <= 0 and probabilities[best] >= self._settings.activity_threshold
+        sure = excess <= 0 and probabilities[best] >= self._threshold
         confidence = probabilities[best] * (1 - math.tanh(3 * excess)) / 2
         return Activity(id, best if sure else "", probabilities, confidence, excess > 0)
 

@@ -10,6 +10,6 @@ class ActivitySettings:
     activity_threshold: float = setting(
         0.4,
         "activity_tracker manifold_tracker regression_tracker",
-        "The probability below which an auto model gives no label.",
+        "The probability below which an auto model gives no label; 1.5 times this with two activities.",
         within=(0.0, 1.0),
     )
