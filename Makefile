@@ -7,6 +7,7 @@ RUN := PYTHONPATH=$(CURDIR) $(BIN)/python
 
 demo: .venv/installed
 	$(RUN) -m humotion_ros demo
+	$(RUN) -m humotion_ros viewer
 
 test: .venv/installed
 	$(BIN)/ruff check .
@@ -18,7 +19,7 @@ generate: .venv/installed
 	$(RUN) tools/generate.py
 
 benchmark: .venv/installed
-	$(RUN) -m benchmarks.speed
+	$(RUN) -m benchmarks
 
 .venv/installed: pyproject.toml setup.py CMakeLists.txt $(wildcard cmake/* msg/* srv/* compat/*/msg/*)
 	$(PYTHON) -m venv .venv

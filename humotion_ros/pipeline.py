@@ -51,7 +51,7 @@ class Moments:
         self._recording: Recording | None = None
         if "descriptor" in sensors or ("skeleton" in sensors and ("imu" not in sensors or has_depth(self._path))):
             self._recording = open_recording(self._path, self._settings, intrinsics, rate)
-        self.length = self._recording and self._recording.length
+        self.length = self._recording.length if self._recording else None
         """None where it is not known beforehand."""
         self._notes: set[str] = set()
         self.waiting = ""

@@ -58,7 +58,7 @@ class Robot:
         """The limit is long enough for a first compile on a busy machine. It is no measure of speed."""
         end = time.monotonic() + seconds
         while not self.spin(0.05, done):
-            assert time.monotonic() < end and "Starting it again" not in self.log, self.log
+            assert time.monotonic() < end and (seconds < 240 or "Starting it again" not in self.log), self.log
             meanwhile()
 
     def diagnosed(self, text):

@@ -26,8 +26,9 @@ from humotion_ros.imu.parts import THESIS_PARTS
 from humotion_ros.motion.lessons import read_lessons
 from humotion_ros.nodes import mocap_simulation
 from humotion_ros.nodes.activity_tracker import ActivityTracker
-from humotion_ros.nodes.imu_messages import OBSERVATIONS, observation_message
+from humotion_ros.nodes.imu_messages import observation_message
 from humotion_ros.nodes.messages import placed_message
+from humotion_ros.nodes.topics import OBSERVATIONS
 from humotion_ros.simulation.imus import simulate_imus
 
 LABELS = ("wave", "knee bend")

@@ -99,6 +99,11 @@ def test_the_sensors_and_the_model_pick_the_nodes(model, arguments, nodes, tmp_p
     assert list(build(**arguments, model=str(tmp_path) if model else "")) == nodes
 
 
+def test_a_graph_without_a_camera_records_no_images(tmp_path):
+    assert not build(imus="torso", record=str(tmp_path / "new"))["bag_recorder"]["record_depth"]
+    assert build(record=str(tmp_path / "new"))["bag_recorder"]["record_depth"]
+
+
 def test_nodes_away_from_the_camera_take_compressed_crops():
     assert build(nodes="network_tracker,ik_fitter")["network_tracker"]["remote_camera"]
     assert not build(nodes="depth_camera,network_tracker")["network_tracker"]["remote_camera"]

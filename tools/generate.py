@@ -9,6 +9,7 @@ from pathlib import Path
 from humotion_ros.body.model import lengths_for
 from humotion_ros.body.urdf import urdf
 from humotion_ros.nodes.arguments import ARGUMENTS
+from humotion_ros.nodes.topics import CATALOGUE
 from humotion_ros.settings import Settings, valid_values
 
 ROOT = Path(__file__).parents[1]
@@ -36,6 +37,7 @@ def _reference(page: str) -> str:
             f"| {next(iter(s.metadata['nodes']), 'offline')} | {s.metadata['text']} |"
             for name, s in settings.items()
         ],
+        **{title: [f"| `{n}` | `{kind}` | {text} |" for n, kind, text in rows] for title, rows in CATALOGUE.items()},
     }
     for title, rows in tables.items():
         page = re.sub(rf"(\| {title} \|.*\n\|-.*\n)(\|.*\n)*", lambda m, rows=rows: m[1] + "\n".join(rows) + "\n", page)

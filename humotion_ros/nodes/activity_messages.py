@@ -9,9 +9,6 @@ from humotion_ros.data import View
 from humotion_ros.findings import Activity
 from humotion_ros.nodes.messages import header, packed
 
-ACTIVITIES = "humotion/activities"
-LOAD_MODEL = "humotion/load_activity_model"
-
 
 def activities_message(view: View, activities: Sequence[Activity]) -> msg.Activities:
     entries = [

@@ -11,10 +11,11 @@ from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
 from humotion_ros.formats.models import Model, load_model
 from humotion_ros.imu.observation import GRAVITY, ImuObservation
-from humotion_ros.nodes.activity_messages import ACTIVITIES, LOAD_MODEL, activities_message
+from humotion_ros.nodes.activity_messages import activities_message
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.moments import MomentSource
 from humotion_ros.nodes.skeleton_output import SkeletonOutput
+from humotion_ros.nodes.topics import ACTIVITIES, LOAD_MODEL
 from humotion_ros.trackers import tracker_for
 
 _STALE_SECONDS = 1.0
@@ -36,7 +37,7 @@ class ActivityNode(BaseNode):
         self._source = MomentSource(self, self._step)
         self.get_logger().info(self._load(str(self.parameter("model", "", "A folder from humotion train activities."))))
         self.create_service(srv.LoadModel, LOAD_MODEL, self._swap)
-        self.every(0.25, self._watch)
+        self.chores.append(self._watch)
 
     def _load(self, folder: str) -> str:
         """Nothing changes unless the model can run."""

@@ -16,13 +16,14 @@ from humotion_ros.findings import Findings, Moment
 from humotion_ros.formats import table
 from humotion_ros.formats.bags import TF_TYPES
 from humotion_ros.nodes import topics
-from humotion_ros.nodes.activity_messages import ACTIVITIES, activities_message
+from humotion_ros.nodes.activity_messages import activities_message
 from humotion_ros.nodes.arguments import share_folder
 from humotion_ros.nodes.follower import type_name
-from humotion_ros.nodes.gesture_messages import GESTURES, gestures_message
+from humotion_ros.nodes.gesture_messages import gestures_message
 from humotion_ros.nodes.markers import markers_message
 from humotion_ros.nodes.messages import skeletons_message
 from humotion_ros.nodes.tf_output import tf_message
+from humotion_ros.nodes.topics import ACTIVITIES, GESTURES
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(

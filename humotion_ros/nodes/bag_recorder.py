@@ -13,12 +13,10 @@ from humotion_ros.formats.reference_poses import REFERENCE
 from humotion_ros.imu.sensors import worn_sensors
 from humotion_ros.mocap.targets import worn_targets
 from humotion_ros.nodes import topics
-from humotion_ros.nodes.activity_messages import ACTIVITIES
 from humotion_ros.nodes.bag_output import BagFile
 from humotion_ros.nodes.base import BaseNode
-from humotion_ros.nodes.behaviour_output import BEHAVIOURS, EVENTS, GAIT
 from humotion_ros.nodes.follower import Follower
-from humotion_ros.nodes.gesture_messages import GESTURES
+from humotion_ros.nodes.topics import ACTIVITIES, BEHAVIOURS, EVENTS, GAIT, GESTURES
 from humotion_ros.settings import Settings
 from humotion_ros.settings.gait import IMAGE_TOPIC
 
@@ -35,7 +33,7 @@ _OUTPUTS = {
 }
 
 
-def _inputs(settings: Settings) -> dict[str, list[Any]]:
+def _inputs(settings: Settings, depth: bool) -> dict[str, list[Any]]:
     """DTrack's datagrams are on no topic, so only the skeletons made from them are kept."""
     wanted: dict[str, list[Any]] = {sensor.topic: [Imu] for sensor in worn_sensors(settings.imus)}
     if settings.mocap == "topics":
@@ -43,6 +41,8 @@ def _inputs(settings: Settings) -> dict[str, list[Any]]:
         wanted |= {topic: [PoseStamped, TransformStamped] for topic in targets.values()}
     if settings.method == "gait":
         return wanted | {settings.image_topic or IMAGE_TOPIC: [Image, CompressedImage]}
+    if not depth:
+        return wanted
     depth_topic, info_topic = settings.live_topics
     camera = {info_topic: [CameraInfo], settings.intensity_topic: [Image]}
     return wanted | camera | {depth_topic: [Image, CompressedImage, PointCloud2]}
@@ -53,7 +53,10 @@ class BagRecorder(BaseNode):
         super().__init__("bag_recorder")
         self._path = Path(str(self.parameter("record", "", "The new bag's folder.")))
         self._bag, self._failure = BagFile(self._path), ""
-        wanted = {**_inputs(self.settings), **_OUTPUTS}
+        wanted = {
+            **_inputs(self.settings, self.parameter("record_depth", True, "Whether the graph uses a depth camera.")),
+            **_OUTPUTS,
+        }
         self._inputs = {
             topic: Follower(self, topic, kinds, partial(self._write, topic), queue=100, raw=True)
             for topic, kinds in wanted.items()

@@ -25,6 +25,8 @@ class BaseNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.running = True
+        self.chores: list[Callable[[], object]] = []
+        """Called four times a second."""
         self.last_words: list[Callable[[], object]] = []
         """Called after `close`."""
         given = {
@@ -39,6 +41,7 @@ class BaseNode(Node):
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(1.0, self._report)
+        self.every(0.25, lambda: [self.guarded(chore)() for chore in self.chores.copy()])
 
     def parameter(self, name: str, default: Any, text: str, constraints: str = "") -> Any:
         descriptor = ParameterDescriptor(description=text, additional_constraints=constraints)

@@ -13,9 +13,9 @@ from humotion_ros.findings import Behaviour
 from humotion_ros.gait.measures import FootEvent, GaitMeter, LegMeasures, Measures
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.messages import header, packed, xyz
+from humotion_ros.nodes.topics import BEHAVIOURS, EVENTS, GAIT
 from humotion_ros.timing import jumped
 
-BEHAVIOURS, EVENTS, GAIT = "humotion/behaviours", "humotion/events", "humotion/gait"
 _POSTURES = {
     "standing": BodyPosture.STANDING,
     "sitting": BodyPosture.SITTING,

@@ -44,11 +44,11 @@ class DepthCamera(BaseNode):
         self._depth = Follower(self, depth_topic, [Image, CompressedImage, PointCloud2], self._on_depth)
 
         subtractor = self._finder.subtractor
-        self._offer("pause", self._pause, "Paused.")
-        self._offer("resume", self._resume, "Tracking.")
-        self._offer("relearn_background", subtractor.relearn, "The next images are the background.")
-        self._offer("save_background", subtractor.save, f"Saved {subtractor.path}.")
-        self._offer("load_background", subtractor.load, f"Loaded {subtractor.path}.")
+        self._offer(topics.PAUSE, self._pause, "Paused.")
+        self._offer(topics.RESUME, self._resume, "Tracking.")
+        self._offer(topics.RELEARN_BACKGROUND, subtractor.relearn, "The next images are the background.")
+        self._offer(topics.SAVE_BACKGROUND, subtractor.save, f"Saved {subtractor.path}.")
+        self._offer(topics.LOAD_BACKGROUND, subtractor.load, f"Loaded {subtractor.path}.")
 
     def _offer(self, name: str, action: Callable[[], None], done: str) -> None:
         def serve(_: Any, response: Any) -> Any:
@@ -59,7 +59,7 @@ class DepthCamera(BaseNode):
                 response.message = str(error)
             return response
 
-        self.create_service(Trigger, f"humotion/{name}", serve)
+        self.create_service(Trigger, name, serve)
 
     def _pause(self) -> None:
         self._paused, self._assembler.depth = True, None

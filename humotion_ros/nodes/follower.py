@@ -50,10 +50,10 @@ class Follower:
         self.type = ""
         self._offer: tuple[str, Any, Any] | None = None
         self._subscription: Any = None
-        self._timer = node.every(0.25, self._follow)
+        node.chores.append(self._follow)
 
     def close(self) -> None:
-        self._node.destroy_timer(self._timer)
+        self._node.chores.remove(self._follow)
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
 

@@ -17,8 +17,8 @@ from humotion_ros.gestures.vocabulary import Vocabulary
 from humotion_ros.imu.parts import usual_topic
 from humotion_ros.motion.lessons import Take
 from humotion_ros.nodes import mocap_simulation
-from humotion_ros.nodes.gesture_messages import ENABLE, GESTURES, VIEWER
-from humotion_ros.nodes.imu_messages import OBSERVATIONS
+from humotion_ros.nodes.gesture_messages import VIEWER
+from humotion_ros.nodes.topics import ENABLE, GESTURES, OBSERVATIONS
 from humotion_ros.simulation.gestures import RATE, Performer, worn_moments
 from humotion_ros.transforms import nanoseconds
 

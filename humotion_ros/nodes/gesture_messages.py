@@ -1,4 +1,4 @@
-"""The gesture topics and services, and their messages."""
+"""Gestures as ROS messages."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,6 @@ import humotion_ros.msg as msg
 from humotion_ros.findings import Gesture
 from humotion_ros.nodes.messages import header
 
-GESTURES = "humotion/gestures"
-LESSON = "humotion/gestures/lesson"
-TEACH = "humotion/gestures/teach"
-ENABLE = "humotion/gestures/enable"
 VIEWER = "viewer"
 """The viewer's inputs and its image are under this name."""
 

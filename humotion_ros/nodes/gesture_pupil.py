@@ -14,8 +14,7 @@ from rclpy.exceptions import InvalidNamespaceException
 import humotion_ros.msg as msg
 import humotion_ros.srv as srv
 from humotion_ros.errors import InputError
-from humotion_ros.nodes.gesture_messages import LESSON, TEACH
-from humotion_ros.nodes.topics import LATCHED
+from humotion_ros.nodes.topics import LATCHED, LESSON, TEACH
 
 _Request = srv.TeachGesture.Request
 _PATIENCE = 20.0

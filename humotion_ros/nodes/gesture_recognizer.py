@@ -19,11 +19,11 @@ from humotion_ros.gestures.vocabulary import Vocabulary
 from humotion_ros.nodes.arguments import share_folder
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower, type_name
-from humotion_ros.nodes.gesture_messages import ENABLE, GESTURES, gestures_message
+from humotion_ros.nodes.gesture_messages import gestures_message
 from humotion_ros.nodes.gesture_outputs import Outputs
 from humotion_ros.nodes.gesture_teacher import Teacher
-from humotion_ros.nodes.imu_messages import OBSERVATIONS
 from humotion_ros.nodes.moments import MomentSource
+from humotion_ros.nodes.topics import ENABLE, GESTURES, OBSERVATIONS
 
 _LESSON_SILENCE = 15.0
 """Seconds without the sensors after which a lesson is given up."""

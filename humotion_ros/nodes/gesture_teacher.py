@@ -14,8 +14,7 @@ from humotion_ros.gestures.lesson import Lesson, State
 from humotion_ros.gestures.taught import Taught
 from humotion_ros.gestures.vocabulary import Vocabulary
 from humotion_ros.nodes.base import BaseNode
-from humotion_ros.nodes.gesture_messages import LESSON, TEACH
-from humotion_ros.nodes.topics import LATCHED
+from humotion_ros.nodes.topics import LATCHED, LESSON, TEACH
 
 
 class Teacher:

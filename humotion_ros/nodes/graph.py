@@ -57,14 +57,16 @@ def build(arguments: Mapping[str, str]) -> Graph:
         settings = with_topics_of(bag, settings, models)
     names = _trackers(settings, models, camera_named=bool(settings.depth_topic) or flag("demo"))
     waited_for = " ".join([*names, *["bag_recorder"] * bool(record)])
-    extras = {node_for(models[kind]): {"model": folder_of[kind]} for kind in models.keys() - {"gestures"}}
+    extras: dict[str, dict[str, Any]] = {
+        node_for(models[kind]): {"model": folder_of[kind]} for kind in models.keys() - {"gestures"}
+    }
     if flag("demo"):
         extras["demo_camera"] = {"wait_for": waited_for}
     if bag:
         extras["bag_player"] = {"wait_for": waited_for, "bag": str(bag), "loop": flag("loop")}
     if record:
-        extras["bag_recorder"] = {"record": str(record)}
-    ends = [name for name in ("demo_camera", "bag_player", "bag_recorder") if name in extras]
+        extras["bag_recorder"] = {"record": str(record), "record_depth": "depth_camera" in names}
+    ends: list[str] = [name for name in ("demo_camera", "bag_player", "bag_recorder") if name in extras]
     if chosen := own.get("nodes", "").replace(",", " ").split():
         for name in set(chosen) - {*names, *ends}:
             raise InputError(f"nodes names {name!r}, but this graph has only {', '.join([*names, *ends])}.")

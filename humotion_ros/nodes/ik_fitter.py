@@ -11,9 +11,10 @@ from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.nodes import messages, topics, warm_up
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
-from humotion_ros.nodes.imu_messages import CALIBRATE, OBSERVATIONS, observation_of
+from humotion_ros.nodes.imu_messages import observation_of
 from humotion_ros.nodes.skeleton_output import SkeletonOutput
 from humotion_ros.nodes.tf_output import tf_message
+from humotion_ros.nodes.topics import CALIBRATE_IMUS, OBSERVATIONS
 from humotion_ros.timing import recent
 
 _CAMERA_SECONDS = 1.0
@@ -73,5 +74,5 @@ class IkFitter(BaseNode):
         if not self._imus:
             return f"{summary} {self._observations.why_silent()} See imu_bridge."
         if self._imus[-1].segments is None:
-            return f"{summary} The IMUs are not calibrated: stand, and call {CALIBRATE}."
+            return f"{summary} The IMUs are not calibrated: stand, and call {CALIBRATE_IMUS}."
         return f"{summary} The IMUs are worn by {self._fitter.wearer_id or 'nobody in view, as far as can be told'}."

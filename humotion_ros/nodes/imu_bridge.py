@@ -20,7 +20,8 @@ from humotion_ros.imu.sensors import Sensor, worn_sensors
 from humotion_ros.imu.stream import Stream
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
-from humotion_ros.nodes.imu_messages import CALIBRATE, OBSERVATIONS, observation_message
+from humotion_ros.nodes.imu_messages import observation_message
+from humotion_ros.nodes.topics import CALIBRATE_IMUS, OBSERVATIONS
 from humotion_ros.settings.definition import own_file
 
 _SILENT_SECONDS = 0.5
@@ -46,7 +47,7 @@ class ImuBridge(BaseNode):
             Follower(self, sensor.topic, [Imu], partial(self._on_sample, index), queue=100, raw=True)
             for index, sensor in enumerate(sensors)
         ]
-        self.create_service(srv.CalibrateImus, CALIBRATE, self._calibrate)
+        self.create_service(srv.CalibrateImus, CALIBRATE_IMUS, self._calibrate)
         self.every(0.1, self._watch)
 
     def _on_sample(self, index: int, data: bytes) -> None:
@@ -94,7 +95,9 @@ class ImuBridge(BaseNode):
         rates = ", ".join(
             f"{stream.sensor.part} at {1e9 / stream.period:.0f} Hz" for stream in streams if stream.period
         )
-        return f"{rates}. " + ("Calibrated." if self._bridge.straps else f"For a skeleton, stand and call {CALIBRATE}.")
+        return f"{rates}. " + (
+            "Calibrated." if self._bridge.straps else f"For a skeleton, stand and call {CALIBRATE_IMUS}."
+        )
 
     def _why_dead(self, index: int, stream: Stream) -> str:
         lag, quiet = self._bridge.synchroniser.lag(stream), time.monotonic() - self._heard[index]

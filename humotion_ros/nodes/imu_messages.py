@@ -12,9 +12,6 @@ from humotion_ros.imu.samples import Sample
 from humotion_ros.nodes.messages import header, packed, xyz
 from humotion_ros.transforms import nanoseconds
 
-OBSERVATIONS = "humotion/imus"
-CALIBRATE = "humotion/calibrate_imus"
-
 
 def imu_message(part: str, sample: Sample) -> Imu:
     """As a driver would publish it. An orientation that is NaN is marked as absent."""

@@ -17,9 +17,9 @@ from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.messages import placed_message
 from humotion_ros.nodes.mocap_inputs import DtrackInput, TopicInput
 from humotion_ros.nodes.skeleton_output import SkeletonOutput
+from humotion_ros.nodes.topics import CALIBRATE_MOCAP
 from humotion_ros.settings.definition import own_file
 
-CALIBRATE = "humotion/calibrate_mocap"
 _SLIPPED = 0.08
 """Metres by which two targets may disagree about a joint for a whole second."""
 
@@ -40,7 +40,7 @@ class MocapBridge(BaseNode):
         warm_up()
         self._output = SkeletonOutput(self) if settings.mocap_role == "tracker" else None
         self._reference = self.create_publisher(msg.PlacedSkeletons, REFERENCE, 10)
-        self.create_service(Trigger, CALIBRATE, self._calibrate_again)
+        self.create_service(Trigger, CALIBRATE_MOCAP, self._calibrate_again)
         self._input = (DtrackInput if dtrack else TopicInput)(self, self._worn, self._step)
 
     def check(self) -> str:
@@ -52,7 +52,9 @@ class MocapBridge(BaseNode):
         elif lost:
             self.warn("lost", f"Lost targets: {', '.join(lost)}. {self._input.why_lost(lost[0])}".strip())
         if slipped:
-            self.warn("slipped", f"Targets disagree about {', '.join(slipped)}. If one has moved, call {CALIBRATE}.")
+            self.warn(
+                "slipped", f"Targets disagree about {', '.join(slipped)}. If one has moved, call {CALIBRATE_MOCAP}."
+            )
         if isinstance(self._stage, Session) and self.silence < 2:
             self.guarded(self._try_calibration)(self._stage)
         if isinstance(self._stage, Session):

@@ -42,7 +42,7 @@ class DtrackInput:
         self._socket.settimeout(0.2)
         self._waiting: deque[tuple[int, bytes]] = deque(maxlen=_BACKLOG)
         self._take, self._closing = node.guarded(self._read), threading.Event()
-        self._arrival = node.create_guard_condition(lambda: self._drain())
+        self._due = threading.Event()
         self._thread = threading.Thread(target=self._listen, daemon=True)
         self._thread.start()
         node.last_words.append(self._close)
@@ -59,9 +59,12 @@ class DtrackInput:
             with suppress(TimeoutError):
                 datagram = self._socket.recv(MAX_BYTES)
                 self._waiting.append((self._node.get_clock().now().nanoseconds, datagram))
-                self._arrival.trigger()
+                if not self._due.is_set() and (executor := self._node.executor):
+                    self._due.set()
+                    executor.create_task(self._drain)
 
     def _drain(self) -> None:
+        self._due.clear()
         for _ in range(len(self._waiting)):
             self._take(*self._waiting.popleft())
 

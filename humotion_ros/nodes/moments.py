@@ -14,6 +14,7 @@ from humotion_ros.nodes import messages, topics
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.crops import follow_people
 from humotion_ros.nodes.follower import Follower
+from humotion_ros.nodes.imu_messages import observation_of
 from humotion_ros.timing import recent
 
 
@@ -37,10 +38,12 @@ class MomentSource:
 
     def _follow(self, sensor: str) -> Follower:
         if sensor == "imu":
-            from humotion_ros.nodes.imu_messages import OBSERVATIONS, observation_of
-
             return Follower(
-                self._node, OBSERVATIONS, [msg.ImuObservation], lambda m: self._on_imus(observation_of(m)), queue=50
+                self._node,
+                topics.OBSERVATIONS,
+                [msg.ImuObservation],
+                lambda m: self._on_imus(observation_of(m)),
+                queue=50,
             )
         if sensor == "descriptor":
             return follow_people(self._node, self._on_people)

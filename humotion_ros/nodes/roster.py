@@ -10,7 +10,7 @@ from hri_msgs.msg import IdsList
 from std_msgs.msg import Header
 
 from humotion_ros.nodes.base import BaseNode
-from humotion_ros.nodes.topics import LATCHED, ROSTERS
+from humotion_ros.nodes.topics import LATCHED, ROSTERS, TRACKED
 
 _GONE_SECONDS = 3.0
 """The bodies of a tracker that has been silent for this long are struck off."""
@@ -21,7 +21,7 @@ class Roster:
         self._name, self._header, self._mine = node.get_fully_qualified_name(), Header(), list[str]()
         self._others: dict[str, tuple[list[str], float]] = {}
         self._listed: list[str] | None = None
-        self._tracked = node.create_publisher(IdsList, "/humans/bodies/tracked", LATCHED)
+        self._tracked = node.create_publisher(IdsList, TRACKED, LATCHED)
         self._rosters = node.create_publisher(IdsList, ROSTERS, 10)
         node.subscribe(IdsList, ROSTERS, self._on_roster, 10)
         node.every(1.0, self._beat)

@@ -31,7 +31,7 @@ class SkeletonOutput:
             (node.create_publisher(msg.Skeletons, topics.SKELETONS, 10), messages.skeletons_message),
             (node.create_publisher(MarkerArray, topics.MARKERS, 10), markers_message),
         ]
-        node.every(0.25, self._watch)
+        node.chores.append(self._watch)
         node.last_words.append(self.clear)
 
     def publish(self, skeletons: Skeletons) -> None:

@@ -51,7 +51,7 @@ def main(name: str) -> int:
     for node in nodes:
         executor.add_node(node)
     while all(node.running for node in nodes):
-        executor.spin_once(timeout_sec=0.25)
+        nodes[0].guarded(executor.spin_once)(0.25)  # a message can fail before its callback, in being decoded
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)  # ros2 launch repeats the terminal's Ctrl-C
     for node in nodes:

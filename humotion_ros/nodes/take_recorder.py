@@ -20,7 +20,8 @@ from humotion_ros.nodes import topics
 from humotion_ros.nodes.bag_output import BagFile
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower, type_name
-from humotion_ros.nodes.imu_messages import OBSERVATIONS, imu_message, observation_of
+from humotion_ros.nodes.imu_messages import imu_message, observation_of
+from humotion_ros.nodes.topics import OBSERVATIONS
 
 _CAMERA_KINDS = [CameraInfo, CompressedImage, Image, PointCloud2, TFMessage]
 _LATELY = 1.0
