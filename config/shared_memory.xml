@@ -13,6 +13,12 @@
       <userTransports>
         <transport_id>images</transport_id>
       </userTransports>
+      <!-- A node that misses another's first announcements would otherwise wait 3 s for the next. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -1,5 +1,6 @@
 """Run a node, or several together, as a process."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -28,6 +29,7 @@ def main(name: str) -> int:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_DFL)  # there is nothing to tidy yet, and compiling cannot be interrupted
     use_one_core()
+    gc.disable()  # for a fifth of the time to start
     import rclpy
     from rclpy.logging import get_logger
     from rclpy.signals import SignalHandlerOptions
@@ -47,6 +49,9 @@ def main(name: str) -> int:
         return MISCONFIGURED
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: nodes[0].stop())
+    gc.collect()
+    gc.freeze()  # so that no collection stalls an image to look through the libraries
+    gc.enable()
     executor = _executor()
     for node in nodes:
         executor.add_node(node)
