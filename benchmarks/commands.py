@@ -1,16 +1,15 @@
 """Time and memory of `humotion track`, from start to exit, on simulated recordings from seconds to an hour long."""
 
 import argparse
-import os
-import subprocess
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import numpy as np
+import psutil
 
 from humotion_ros.body.motion import Motion
 from humotion_ros.formats.bags import Bag
@@ -24,12 +23,15 @@ _SECONDS = 10
 def _humotion(*arguments: object) -> tuple[float, float]:
     """Seconds, and the most megabytes."""
     start, command = time.monotonic(), [sys.executable, "-m", "humotion_ros", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        log = process.stderr.read() if process.stderr else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(log.decode())
-    return time.monotonic() - start, usage.ru_maxrss / 1000
+    with TemporaryFile() as log:
+        process, most = psutil.Popen(command, stdout=log, stderr=log), 0
+        while process.poll() is None:
+            most = max(most, process.memory_info().rss)
+            time.sleep(0.05)
+        if process.returncode:
+            log.seek(0)
+            raise SystemExit(log.read().decode())
+    return time.monotonic() - start, most / 1e6
 
 
 def _repeated(source: Path, path: Path, seconds: int, prefixes: Sequence[str]) -> Path:

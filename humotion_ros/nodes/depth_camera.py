@@ -34,7 +34,7 @@ class DepthCamera(BaseNode):
         self._latest: People | None = None
         self._paused, self._blank = False, False
         self._people = self.create_publisher(msg.People, topics.PEOPLE, topics.NEWEST)
-        self._compressed = self.create_publisher(msg.CompressedPeople, topics.COMPRESSED_PEOPLE, topics.NEWEST)
+        self._compressed = self.create_publisher(msg.CompressedPeople, topics.COMPRESSED_PEOPLE, topics.NEVER_LATE)
         self._shapes = self.create_publisher(msg.ShapeDescriptors, topics.DESCRIPTORS, 10)
         self._cloud = self.create_publisher(PointCloud2, topics.FOREGROUND, topics.NEWEST)
         depth_topic, info_topic = self.settings.live_topics

@@ -3,7 +3,7 @@
 The manual's tables of topics and services are made from this file.
 """
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 CATALOGUE: dict[str, list[tuple[str, str, str]]] = {"Topic": [], "Service": []}
 
@@ -56,5 +56,7 @@ GROUND_FRAME = "humotion_ground"
 """On the floor under the camera, with z up. Each of our /tf messages has it, which is how they are told from others."""
 
 NEWEST = QoSProfile(depth=1)
+NEVER_LATE = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""Over a bad link, a message that is sent again would arrive seconds after its time."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 TF_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
