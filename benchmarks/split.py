@@ -41,9 +41,9 @@ def _carry(ends: tuple[int, int], loss: Any) -> None:
     chance = random.Random(0)
     while True:
         for end in select.select(ends, (), ())[0]:
-            packet = os.read(end, 2048)
-            if chance.random() >= loss.value:
-                with suppress(OSError):  # the other end is not up yet
+            with suppress(OSError):  # an end is not up yet, or is gone
+                packet = os.read(end, 2048)
+                if chance.random() >= loss.value:
                     os.write(ends[end == ends[0]], packet)
 
 
