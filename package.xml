@@ -37,6 +37,7 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-yourdfpy-pip</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
   <export>
