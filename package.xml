@@ -1,8 +1,8 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>humotion_ros</name>
-  <version>0.1.0</version>
-  <description>3D skeletons of the people around a robot, from a depth camera, on one CPU core</description>
+  <version>0.2.0</version>
+  <description>3D skeletons, activities, gestures and gait of the people around a robot, on one CPU core</description>
   <maintainer email="maintainers@example.com">humotion_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
