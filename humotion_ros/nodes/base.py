@@ -19,6 +19,7 @@ from humotion_ros.settings import Settings, parse, valid_values
 _PROBLEM_SECONDS = 2.5
 """A problem that has not come back for this long is over."""
 _MOST_PROBLEMS = 8
+_STARTING_SECONDS = 90.0
 
 
 class BaseNode(Node):
@@ -37,7 +38,7 @@ class BaseNode(Node):
         self.settings = Settings(**parse(given))
         self._problems: dict[str, tuple[str, bytes, float]] = {}
         self._received, self._latencies, self._costs = 0, list[float](), list[float]()
-        self._reported = self.last_input = time.monotonic()
+        self._started = self._reported = self.last_input = time.monotonic()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(1.0, self._report)
@@ -105,8 +106,14 @@ class BaseNode(Node):
     def close(self) -> None:
         """Last words, while ROS is still up."""
 
+    def _held_back(self) -> bool:
+        """The demo and the bag player wait for the whole graph, so at first their silence is no fault."""
+        if self.last_input != self._started or self.silence > _STARTING_SECONDS:
+            return False
+        return bool({"demo_camera", "bag_player"} & set(self.get_node_names()) - {self.get_name()})
+
     def _report(self) -> None:
-        summary, now = self.check(), time.monotonic()
+        summary, now = "Waiting for the graph to start." if self._held_back() else self.check(), time.monotonic()
         self._problems = {about: p for about, p in self._problems.items() if now - p[2] < _PROBLEM_SECONDS}
         seconds, self._reported = now - self._reported, now
         values = {"received (Hz)": self._received / seconds, "processed (Hz)": len(self._costs) / seconds}

@@ -1,6 +1,5 @@
 """Depth images in; a crop, a shape descriptor and the points of each person out."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -114,8 +113,6 @@ class DepthCamera(BaseNode):
     def check(self) -> str:
         if self._paused:
             return "Paused. Call humotion/resume."
-        if self._latest is None and {"demo_camera", "bag_player"} & set(self.get_node_names()):
-            self.last_input = time.monotonic()  # the demo and the bag player wait for the whole graph
         if self.silence > 2:
             self.warn("depth", f"{self._depth.why_silent()} Check the driver and depth_topic.")
         elif self._assembler.depth is not None and self._assembler.info is None and self.silence > 0.5:
