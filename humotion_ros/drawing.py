@@ -62,7 +62,7 @@ def picture(moment: Moment, found: Findings, mirrored: bool = False) -> Array:
         *(f"{a.body}: {a.label or 'anomaly' * a.anomaly}" for a in found.activities),
         *(f"{g.body}: {g.label} {g.value:.2f}" for g in found.gestures if g.label),
     ]
-    for row, line in enumerate(lines, 1):
+    for row, line in enumerate([line for line in lines if not line.rstrip().endswith(":")], 1):
         for colour, thickness in (((20, 20, 20), 3), ((90, 255, 255), 1)):
             cv2.putText(image, line, (8, 18 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, thickness, cv2.LINE_AA)
     return image

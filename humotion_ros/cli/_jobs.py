@@ -31,7 +31,8 @@ def spread(work: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], jobs: 
                 register_ray()
         except ImportError as error:
             raise InputError(f"--backend {backend} needs {error.name}. Install it.") from None
-        parallel = joblib.Parallel(jobs, backend, "generator" if backend == "loky" else "list", batch_size=1)
+        stack.enter_context(joblib.parallel_config(backend))
+        parallel = joblib.Parallel(jobs, return_as="generator" if backend == "loky" else "list", batch_size=1)
         try:
             yield from parallel(joblib.delayed(work)(*task) for task in tasks)
         except BrokenExecutor:
