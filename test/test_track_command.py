@@ -121,6 +121,11 @@ def test_inputs_of_one_name_are_refused(bag, track):
     assert "would all be written as clean" in track(bag, bag / "clean.mcap")[1]
 
 
+def test_no_cluster_is_started_unasked(bag, track, monkeypatch):
+    monkeypatch.delenv("DASK_SCHEDULER_ADDRESS", raising=False)
+    assert "Set DASK_SCHEDULER_ADDRESS" in track(bag, "--backend", "dask")[1]
+
+
 def test_an_input_is_never_written_over(track, tmp_path):
     (table := tmp_path / "out" / "wrist.csv").parent.mkdir()
     table.write_text("mine")
