@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -124,3 +127,11 @@ def test_smoothing_steadies_a_still_point_and_keeps_up_with_a_wave():
     out = np.array([smoother.step(points + rng.normal(0, 0.005, (2, 3)), np.full(2, 0.03), 1 / 30) for points in truth])
     assert out[30:, 0].std() < 0.002
     assert np.abs(out - truth)[:, 1, 0].mean() < 0.3 * np.abs(np.diff(truth[:, 1, 0])).mean()
+
+
+def test_running_the_networks_stores_no_device_id_for_telemetry(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    program = "from humotion_ros.depth.inference import session; session('pose')"
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert not list(tmp_path.iterdir())

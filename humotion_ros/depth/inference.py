@@ -1,5 +1,6 @@
 """The shipped networks, on one core."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ WEIGHTS = Path(__file__).parents[1] / "weights"
 
 @cache
 def session(name: str) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or its official builds report to their maker
     try:
         import onnxruntime
     except ImportError:
