@@ -1,5 +1,6 @@
 """Rigid transforms as 4x4 matrices. `a_from_b` takes points in frame b to frame a."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -99,3 +100,16 @@ def poses_of(transforms: Array) -> Array:
         for i in range(7):
             out[n, i] = m[i, 3] if i < 3 else out[n, i] / size
     return out
+
+
+def matrix_of(values: Array) -> Array:
+    """From x, y, z, and the quaternion's x, y, z, w, which may have any length but 0."""
+    a, b, c, *quaternion = values.tolist()
+    size = math.hypot(*quaternion)
+    x, y, z, w = (value / size for value in quaternion)
+    return np.array((
+        (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y), a),
+        (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x), b),
+        (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y), c),
+        (0.0, 0.0, 0.0, 1.0),
+    ))  # fmt: skip

@@ -1,15 +1,15 @@
 """Where the camera is: a small history of TF for where there is no tf2_ros, and what the stages need from either."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from humotion_ros.data import Placement
 from humotion_ros.errors import InputError
-from humotion_ros.geometry import Array, inverse, rigid, unit
+from humotion_ros.geometry import Array, inverse, matrix_of, rigid, unit
 from humotion_ros.settings import Settings
 
 Lookup = Callable[[str, str, int], Array | None]
@@ -29,10 +29,6 @@ def values_of(transform: Any) -> Array:
     """A geometry_msgs/Transform as x, y, z and the quaternion's x, y, z, w."""
     t, q = transform.translation, transform.rotation
     return np.array([t.x, t.y, t.z, q.x, q.y, q.z, q.w])
-
-
-def matrix_of(values: Array) -> Array:
-    return rigid(Rotation.from_quat(values[3:]).as_matrix(), values[:3])
 
 
 class TransformHistory:
@@ -88,9 +84,10 @@ class TransformHistory:
         later = max(bisect_left(stamps, stamp), 1)
         a, b = history[later - 1], history[later]
         share = (stamp - stamps[later - 1]) / max(stamps[later] - stamps[later - 1], 1)
-        first, second = Rotation.from_quat(a[3:]), Rotation.from_quat(b[3:])
-        turn = first * Rotation.from_rotvec(share * (first.inv() * second).as_rotvec())
-        return np.r_[a[:3] + share * (b[:3] - a[:3]), turn.as_quat()]
+        first, second = unit(a[3:]), unit(b[3:])
+        angle = max(math.acos(min(abs(cosine := first @ second), 1)), 1e-6)
+        turn = math.sin((1 - share) * angle) * first + math.copysign(1, cosine) * math.sin(share * angle) * second
+        return np.concatenate([a[:3] + share * (b[:3] - a[:3]), unit(turn)])
 
 
 class Locator:

@@ -1,16 +1,13 @@
 """Find people with the detector network. Every cell on a person votes for where their centre is."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from humotion_ros.compiled import kernel
-from humotion_ros.data import IMAGE_UP, Crop, DepthFrame
-from humotion_ros.depth.camera import Camera
-from humotion_ros.depth.floor import Floor
+from humotion_ros.data import IMAGE_UP, DepthFrame
 from humotion_ros.depth.inference import session
-from humotion_ros.depth.views import PERSON_REACH, SCENE_CELL, SCENE_FOCAL, SceneView, cells, scene_channels
+from humotion_ros.depth.views import SCENE_CELL, SceneView, cells, scene_channels
 from humotion_ros.geometry import Array, about, inside_boxes
 from humotion_ros.triples import dot, stepped, subtract, triple
 
@@ -19,8 +16,6 @@ _LEAST_AREA = 0.05
 """Square metres that must be seen of a person."""
 _OWN_AREA = 0.2
 """The same, for someone right beside another."""
-_CROP_PIXEL = 0.014
-"""Metres. The pose network gains nothing from finer crops."""
 
 
 @dataclass(frozen=True)
@@ -102,38 +97,3 @@ def _cluster(votes: Array, spreads: Array, masses: Array) -> tuple[Array, Array]
             centres[count, 0], centres[count, 1], centres[count, 2] = centre
             count += 1
     return centres[:count], owner
-
-
-def crop_around(frame: DepthFrame, track: int, detection: Detection, floor: Floor | None) -> Crop | None:
-    """The part of the image that the pose network's cube can cover; None if that is out of view."""
-    camera, centre, (x, y, z) = frame.camera, detection.centre, detection.centre.tolist()
-    reach = (PERSON_REACH + 0.2) * math.hypot(x, y, z) / max(z, 0.3)
-    step = max(1, round(_CROP_PIXEL * camera.fx / max(z, 1.0)))
-    corners = camera.project(np.array([(x - reach, y - reach, z), (x + reach, y + reach, z)])).ravel().tolist()
-    edges = zip(corners, (camera.width, camera.height) * 2, strict=True)
-    left, top, right, bottom = (int(min(max(edge, 0), size) // step * step) for edge, size in edges)
-    if z < 0.3 or min(right - left, bottom - top) < 8 * step:
-        return None
-    depth = frame.depth[top:bottom:step, left:right:step].copy()
-    cut = camera.window(left, top, right - left, bottom - top, step)
-    mask = _paint(depth, cut, detection.surface)
-    if floor:
-        mask &= ~floor.covers(depth, cut)
-    return Crop(track, detection.score, centre, cut, depth, mask)
-
-
-def _paint(depth_mm: Array, camera: Camera, surface: Array) -> Array:
-    radius = math.ceil(SCENE_CELL * camera.fx / SCENE_FOCAL)
-    return _near_cells(depth_mm, np.rint(camera.project(surface)).astype(np.int64), 1000 * surface[:, 2], radius)
-
-
-@kernel
-def _near_cells(depth_mm: Array, pixels: Array, depths: Array, radius: int) -> Array:
-    """The pixels beside a cell, at about its depth."""
-    mask = np.zeros(depth_mm.shape, np.bool_)
-    for i in range(len(pixels)):
-        for row in range(max(pixels[i, 1] - radius, 0), min(pixels[i, 1] + radius + 1, depth_mm.shape[0])):
-            for column in range(max(pixels[i, 0] - radius, 0), min(pixels[i, 0] + radius + 1, depth_mm.shape[1])):
-                at = np.uint32(row), np.uint32(column)  # unsigned, so that no index is checked for being negative
-                mask[at] |= abs(depth_mm[at] - depths[i]) < 140
-    return mask

@@ -1,12 +1,15 @@
 """The first stage: from a depth image to a crop of each person in it."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from humotion_ros.data import IMAGE_UP, Crop, DepthFrame, People, View
 from humotion_ros.depth.association import Track, Tracks
-from humotion_ros.depth.detector import Detection, crop_around, detect, likeliest_up
+from humotion_ros.depth.cropping import crop_around
+from humotion_ros.depth.detector import Detection, detect, likeliest_up
 from humotion_ros.depth.floor import Floor, find_floor
 from humotion_ros.depth.rectify import rectified
 from humotion_ros.depth.subtraction import Subtractor
@@ -18,6 +21,16 @@ _SURVEY_SECONDS = 0.5
 """How often the floor is looked for."""
 _MOST_EVIDENCE = 40.0
 """Log odds times seconds. A camera that has long been the right way up is not turned over by a few odd images."""
+_APART = 1.2
+"""Metres between people's centres, under which the detector must tell them apart in every image."""
+
+
+@dataclass(frozen=True)
+class _Search:
+    """An image that the detector ran on, and whom it found there."""
+
+    frame: DepthFrame
+    found: list[Detection]
 
 
 class PeopleFinder:
@@ -26,6 +39,7 @@ class PeopleFinder:
         self.subtractor = Subtractor(settings)
         self._tracks = Tracks()
         self._last: View | None = None
+        self._search: _Search | None = None
         self._floor: Floor | None = None
         self._edge_up, self._since_survey, self._upright = IMAGE_UP, np.inf, -0.01
 
@@ -38,9 +52,15 @@ class PeopleFinder:
         last, placement = self._last, frame.placement
         if last is None or jumped(last.stamp, frame.stamp) or _frames(last) != _frames(frame):
             self._tracks.tracks, self._floor, self._since_survey, last = [], None, np.inf, None
+            self._search = None
         seconds = seconds_between(last.stamp if last else frame.stamp, frame.stamp)
         up = self._survey(frame, seconds)
-        crops = self._subtract(frame, seconds) if self.settings.geodesic else self._detect(frame, up, seconds)
+        if self.settings.geodesic:
+            crops = self._subtract(frame, seconds)
+        elif self._search and self._can_wait(self._search, frame):
+            crops = self._carry(self._search, frame)
+        else:
+            crops = self._detect(frame, up)
         height = self._floor.camera_height if self._floor else np.nan
         self._last = View(frame.stamp, frame.frame_id, frame.camera, placement, up, height)
         crops.sort(key=lambda crop: (not crop.score, crop.centre[2]))
@@ -72,15 +92,39 @@ class PeopleFinder:
         tracks = self._follow(frame, [crop.centre for crop in crops], [1.0] * len(crops), seconds)
         return [replace(crops[track.match], track=track.number) for track in tracks if track.match is not None]
 
-    def _detect(self, frame: DepthFrame, up: Array, seconds: float) -> list[Crop]:
+    def _detect(self, frame: DepthFrame, up: Array) -> list[Crop]:
         """Someone whom the detector misses for a moment still gets a crop: the pose network may see them."""
         found, upright = detect(frame, up, self.settings.max_range)
+        seconds = seconds_between((self._search.frame if self._search else frame).stamp, frame.stamp)
+        self._search = _Search(replace(frame, depth=frame.depth.copy()), found)  # the caller may fill its array again
         self._upright = min(max(self._upright + upright * seconds, -1.0), _MOST_EVIDENCE)
         crops = []
         for track in self._follow(frame, [one.centre for one in found], [one.score for one in found], seconds):
             centre = transform(inverse(frame.placement.from_camera), track.centre)
             detection = Detection(0.0, centre, np.empty((0, 3))) if track.match is None else found[track.match]
             if crop := crop_around(frame, track.number, detection, self._floor):
+                crops.append(crop)
+        return crops
+
+    def _can_wait(self, search: _Search, frame: DepthFrame) -> bool:
+        """Whether the last search is fresh, and left no doubt: nobody is new, lost, unclear or close to another."""
+        tracks, sure = self._tracks.tracks, self.settings.detection_threshold
+        return (
+            0 < (frame.stamp - search.frame.stamp) * 1e-9 < self.settings.detection_interval
+            and frame.camera == search.frame.camera
+            and all(t.established and t.match is not None and search.found[t.match].score >= sure for t in tracks)
+            and all(math.dist(a.centre.tolist(), b.centre.tolist()) > _APART for a, b in combinations(tracks, 2))
+        )
+
+    def _carry(self, search: _Search, frame: DepthFrame) -> list[Crop]:
+        """Each centre goes on at its track's velocity. The surface stays, as a planted foot does."""
+        seconds, to_camera = (frame.stamp - search.frame.stamp) * 1e-9, inverse(frame.placement.from_camera)
+        now_from_then, crops = to_camera @ search.frame.placement.from_camera, []
+        for track in self._tracks.tracks:
+            found = search.found[track.match or 0]
+            centre = transform(now_from_then, found.centre) + to_camera[:3, :3] @ track.velocity * seconds
+            detection = Detection(found.score, centre, transform(now_from_then, found.surface))
+            if crop := crop_around(frame, track.number, detection, self._floor, search.frame.depth):
                 crops.append(crop)
         return crops
 

@@ -15,8 +15,8 @@ from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import ANGLES, LENGTHS, POINTS
 from humotion_ros.depth.camera import Camera
 from humotion_ros.errors import InputError
-from humotion_ros.geometry import Array, about, poses_of
-from humotion_ros.transforms import matrix_of, nanoseconds, values_of
+from humotion_ros.geometry import Array, about, matrix_of, poses_of
+from humotion_ros.transforms import nanoseconds, values_of
 
 
 def time_of(stamp: int) -> Time:

@@ -12,12 +12,12 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, TransformStamped
 
 from humotion_ros.errors import InputError
-from humotion_ros.geometry import Array
+from humotion_ros.geometry import Array, matrix_of
 from humotion_ros.mocap.dtrack import MAX_BYTES, Datagrams
 from humotion_ros.mocap.targets import FARTHEST, TARGETS, Gatherer
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
-from humotion_ros.transforms import matrix_of, nanoseconds
+from humotion_ros.transforms import nanoseconds
 
 Callback = Callable[[int, str, Array], object]
 """Takes a stamp, a frame's name and the targets."""

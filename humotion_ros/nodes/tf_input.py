@@ -8,11 +8,11 @@ from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from humotion_ros.geometry import Array
+from humotion_ros.geometry import Array, matrix_of
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
 from humotion_ros.nodes.topics import GROUND_FRAME, TF_STATIC
-from humotion_ros.transforms import HOLD, TransformHistory, matrix_of, nanoseconds, values_of
+from humotion_ros.transforms import HOLD, TransformHistory, nanoseconds, values_of
 
 
 class Tf2History:

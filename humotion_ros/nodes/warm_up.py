@@ -9,7 +9,8 @@ from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import POINT_LINKS, POINTS
 from humotion_ros.data import IMAGE_UP, Crop, DepthFrame, Landmarks, People, Placement, Sightings, View
 from humotion_ros.depth.camera import Camera
-from humotion_ros.depth.detector import Detection, crop_around
+from humotion_ros.depth.cropping import crop_around
+from humotion_ros.depth.detector import Detection
 from humotion_ros.depth.floor import Floor
 from humotion_ros.depth.patch import patch_of
 from humotion_ros.geometry import rigid
@@ -39,7 +40,8 @@ def frames() -> list[DepthFrame]:
 
 def cropping() -> None:
     """The detector need not take the figure for a person, so what would follow is run by hand."""
-    crop_around(frames()[-1], 1, Detection(1.0, _CENTRE, np.tile(_CENTRE, (2, 1))), Floor(IMAGE_UP, 1.0))
+    frame = frames()[-1]
+    crop_around(frame, 1, Detection(1.0, _CENTRE, np.tile(_CENTRE, (2, 1))), Floor(IMAGE_UP, 1.0), frame.depth)
 
 
 def people() -> list[People]:

@@ -51,6 +51,12 @@ class DepthSettings:
     detection_threshold: float = setting(
         0.6, _CAMERA, "How sure the detector must be to propose a person.", within=(0.05, 0.99)
     )
+    detection_interval: float = setting(
+        0.08,
+        _CAMERA,
+        "Seconds for which the detector rests while everyone is followed for sure. 0 runs it on every image.",
+        within=(0.0, 0.25),
+    )
     background: str = setting(
         "auto",
         _CAMERA,
