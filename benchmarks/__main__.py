@@ -9,8 +9,6 @@ import sys
 
 _FEATURES = ("imus", "mocap", "behaviour", "gait_measures", "activities", "manifolds", "gestures", "gait")
 _PRINT_SPEED = """
-from humotion_ros.one_core import use_one_core
-use_one_core()
 from benchmarks.{} import speed
 for name, milliseconds in speed().items():
     print(f"{{name:70}} {{milliseconds:10.3f}} ms")

@@ -10,26 +10,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from humotion_ros.one_core import use_one_core
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
-use_one_core()
-
-import numpy as np  # noqa: E402
-from scipy.ndimage import gaussian_filter1d  # noqa: E402
-
-from benchmarks.taught_motions import GENERATED, cmu_motions, generated, in_a_row, take_of  # noqa: E402
-from humotion_ros.body.kinematics import Pose  # noqa: E402
-from humotion_ros.body.model import SPREAD, lengths_for  # noqa: E402
-from humotion_ros.body.motion import Motion  # noqa: E402
-from humotion_ros.data import Skeleton, Skeletons, View  # noqa: E402
-from humotion_ros.findings import Moment  # noqa: E402
-from humotion_ros.formats.models import Model  # noqa: E402
-from humotion_ros.geometry import about, rigid  # noqa: E402
-from humotion_ros.motion import validation  # noqa: E402
-from humotion_ros.motion.auto import AutoTracker  # noqa: E402
-from humotion_ros.motion.auto_training import train  # noqa: E402
-from humotion_ros.motion.lessons import Take  # noqa: E402
-from humotion_ros.simulation.imus import Flaws, simulate_imus  # noqa: E402
+from benchmarks.taught_motions import GENERATED, cmu_motions, generated, in_a_row, take_of
+from humotion_ros.body.kinematics import Pose
+from humotion_ros.body.model import SPREAD, lengths_for
+from humotion_ros.body.motion import Motion
+from humotion_ros.data import Skeleton, Skeletons, View
+from humotion_ros.findings import Moment
+from humotion_ros.geometry import about, rigid
+from humotion_ros.lessons import validation
+from humotion_ros.models import Model
+from humotion_ros.motion.auto import AutoTracker
+from humotion_ros.motion.auto_training import train
+from humotion_ros.motion.takes import Take
+from humotion_ros.simulation.imus import Flaws, simulate_imus
 
 
 def skeleton_take(label: str, motion: Motion, seed: int, id: str = "a") -> Take:

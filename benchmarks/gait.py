@@ -3,16 +3,11 @@
 python -m benchmarks.gait CMU_FOLDER
 """
 
-# ruff: noqa: E402
 import argparse
 import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-
-from humotion_ros.one_core import use_one_core
-
-use_one_core()
 
 import cv2
 import numpy as np
@@ -32,7 +27,6 @@ from benchmarks.gait_walks import (
 from humotion_ros.body.model import POINT_LINKS, SHARES, stature_of
 from humotion_ros.body.motion import Motion
 from humotion_ros.data import Skeleton, Skeletons, View
-from humotion_ros.formats.models import Model, load_model, save_model
 from humotion_ros.gait import training
 from humotion_ros.gait.cycles import PHASES, find_cycles
 from humotion_ros.gait.kinematic import frames_of, standing
@@ -42,6 +36,7 @@ from humotion_ros.gait.strides import strides_of
 from humotion_ros.gait.subtraction import Masker
 from humotion_ros.gait.tracker import GaitTracker
 from humotion_ros.geometry import Array, about
+from humotion_ros.models import Model, load_model, save_model
 from humotion_ros.settings import Settings
 from humotion_ros.settings.gait import PAPER_METHODS
 from humotion_ros.simulation.canvas import FAR, Canvas

@@ -11,7 +11,7 @@ from humotion_ros.data import View
 from humotion_ros.findings import Moment
 from humotion_ros.geometry import about, looking_along, rigid, rotation_from_vector
 from humotion_ros.imu.observation import ImuObservation
-from humotion_ros.motion.lessons import Take
+from humotion_ros.motion.takes import Take
 from humotion_ros.simulation.demo_scene import DemoScene
 from humotion_ros.simulation.gestures import GESTURES, Performer, is_circle, worn_moments
 from humotion_ros.tracker import Tracker

@@ -17,13 +17,12 @@ import numpy as np
 
 from benchmarks.gesture_data import SIX, TWO, Teaching, real_stream, teaching, trial
 from humotion_ros.findings import Moment
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.gestures.dial import change
 from humotion_ros.gestures.recognizer import GestureRecognizer
 from humotion_ros.gestures.training import train
-from humotion_ros.motion.lessons import Take
-from humotion_ros.one_core import use_one_core
+from humotion_ros.models import Model
+from humotion_ros.motion.takes import Take
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.gestures import GESTURES, Performer
 
@@ -156,6 +155,5 @@ if __name__ == "__main__":
     parser.add_argument("study", choices=("imus", "depth", "repetitions", "roc", "real", "speed"))
     parser.add_argument("source", nargs="*")
     options = parser.parse_args()
-    use_one_core()
     for name, milliseconds in (globals()[options.study](*options.source) or {}).items():
         print(f"{name}: {milliseconds:.3f} ms")

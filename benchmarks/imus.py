@@ -15,7 +15,6 @@ from humotion_ros.imu.parts import PARTS, THESIS_PARTS
 from humotion_ros.imu.samples import sample_of
 from humotion_ros.imu.sensors import Sensor
 from humotion_ros.nodes.imu_messages import imu_message, observation_message
-from humotion_ros.one_core import use_one_core
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.imus import simulate_imus
 
@@ -65,6 +64,5 @@ def speed() -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    use_one_core()
     for row, milliseconds in speed().items():
         print(f"{row}: {milliseconds:.3f} ms")

@@ -17,11 +17,11 @@ import numpy as np
 
 from benchmarks.taught_motions import GENERATED, RATE, cmu_motions, generated, in_a_row, take_of
 from humotion_ros.body.model import LIMBS, POINT_LINKS
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import about, inverse, rigid
-from humotion_ros.motion import validation
-from humotion_ros.motion.lessons import Take
+from humotion_ros.lessons import validation
+from humotion_ros.models import Model
 from humotion_ros.motion.pose_vectors import heading_of
+from humotion_ros.motion.takes import Take
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.demo_scene import camera_pose
 from humotion_ros.trackers import tracker_for

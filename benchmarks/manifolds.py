@@ -8,22 +8,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from humotion_ros.one_core import use_one_core
+import numpy as np
 
-use_one_core()
-
-import numpy as np  # noqa: E402
-
-from benchmarks.taught_motions import GENERATED, RATE, generated, in_a_row, take_of  # noqa: E402
-from humotion_ros.geometry import Array  # noqa: E402
-from humotion_ros.motion import manifold, regression  # noqa: E402
-from humotion_ros.motion.charting import Survey, Tables  # noqa: E402
-from humotion_ros.motion.examples import Examples, stacked  # noqa: E402
-from humotion_ros.motion.lessons import Take  # noqa: E402
-from humotion_ros.motion.mappings import squared_distances  # noqa: E402
-from humotion_ros.motion.trust import replay, scores  # noqa: E402
-from humotion_ros.settings import Settings  # noqa: E402
-from humotion_ros.trackers import tracker_for  # noqa: E402
+from benchmarks.taught_motions import GENERATED, RATE, generated, in_a_row, take_of
+from humotion_ros.geometry import Array
+from humotion_ros.motion import manifold, regression
+from humotion_ros.motion.charting import Survey, Tables
+from humotion_ros.motion.examples import Examples, stacked
+from humotion_ros.motion.mappings import squared_distances
+from humotion_ros.motion.takes import Take
+from humotion_ros.motion.trust import replay, scores
+from humotion_ros.settings import Settings
+from humotion_ros.trackers import tracker_for
 
 _TUNING = manifold.Tuning()
 

@@ -12,17 +12,13 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from humotion_ros.one_core import use_one_core
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
 
-use_one_core()
-
-import numpy as np  # noqa: E402
-from scipy.sparse import csr_matrix  # noqa: E402
-from scipy.sparse.csgraph import dijkstra  # noqa: E402
-
-from humotion_ros import DepthFrame, Settings, Tracker  # noqa: E402
-from humotion_ros.geometry import about  # noqa: E402
-from humotion_ros.simulation.demo_scene import DemoScene  # noqa: E402
+from humotion_ros import DepthFrame, Settings, Tracker
+from humotion_ros.geometry import about
+from humotion_ros.simulation.demo_scene import DemoScene
 
 _ROUNDS, _FRAMES = 8, 25
 

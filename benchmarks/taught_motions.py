@@ -14,8 +14,8 @@ from humotion_ros.depth.people import PeopleFinder
 from humotion_ros.findings import Moment
 from humotion_ros.formats.motion_files import read_motion
 from humotion_ros.geometry import about, rigid
-from humotion_ros.motion.lessons import Take
 from humotion_ros.motion.pose_vectors import heading_of
+from humotion_ros.motion.takes import Take
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.demo_scene import DemoScene, Mannequin, posed
 from humotion_ros.simulation.imus import simulate_imus

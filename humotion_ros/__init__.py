@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from humotion_ros.data import DepthFrame, Placement, Skeleton, Skeletons
     from humotion_ros.depth.camera import Camera
     from humotion_ros.errors import InputError
-    from humotion_ros.formats.models import load_model
     from humotion_ros.formats.motion_files import read_motion
     from humotion_ros.formats.recordings import open_recording
+    from humotion_ros.models import load_model
     from humotion_ros.settings import Settings
     from humotion_ros.tracker import Tracker
 
@@ -35,7 +35,7 @@ _HOMES = {
     **dict.fromkeys(("DepthFrame", "Placement", "Skeleton", "Skeletons"), "data"),
     "Analysis": "analysis",
     "Camera": "depth.camera",
-    "load_model": "formats.models",
+    "load_model": "models",
     "read_motion": "formats.motion_files",
     "InputError": "errors",
     "Settings": "settings",

@@ -7,8 +7,8 @@ from pathlib import Path
 from humotion_ros.behaviour.labeller import Labeller
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
-from humotion_ros.formats.models import Model
 from humotion_ros.formats.recordings import Intrinsics
+from humotion_ros.models import Model
 from humotion_ros.pipeline import Moments, sensors_in
 from humotion_ros.settings import Settings
 from humotion_ros.trackers import LearnedTracker, by_kind, tracker_for

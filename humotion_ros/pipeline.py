@@ -19,7 +19,7 @@ _STILL_LOOKS = 10
 
 
 def sensors_in(path: str | Path, settings: Settings | None = None) -> tuple[str, ...]:
-    """Which of `formats.models.SENSORS` a recording can give."""
+    """Which of `models.SENSORS` a recording can give."""
     from humotion_ros.formats.imu_recordings import has_imus
     from humotion_ros.formats.silhouettes import has_silhouettes
 

@@ -1,6 +1,6 @@
 """Time between frames, and state that is forgotten when its person has gone."""
 
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 State = TypeVar("State")
 MEMORY = 2.0
@@ -38,3 +38,7 @@ class Remembered(Generic[State]):
 
     def put(self, track: int, stamp: int, state: State) -> None:
         self._entries[track] = stamp, state
+
+
+def nanoseconds(stamp: Any) -> int:
+    return int(stamp.sec) * 10**9 + int(stamp.nanosec)

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model
+from humotion_ros.models import Model
 from humotion_ros.settings import Settings
 
 if TYPE_CHECKING:  # a launch reads this file, and must not wait for Numba

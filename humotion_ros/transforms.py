@@ -11,6 +11,7 @@ from humotion_ros.data import Placement
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, inverse, matrix_of, rigid, unit
 from humotion_ros.settings import Settings
+from humotion_ros.timing import nanoseconds
 
 Lookup = Callable[[str, str, int], Array | None]
 """(target frame, source frame, stamp) to `target_from_source`, or None where TF does not say."""
@@ -19,10 +20,6 @@ HOLD = 300_000_000
 """Nanoseconds for which the newest transform stands in for one that has not come yet."""
 _KEEP = 10_000_000_000
 _MOST_FRAMES = 4096
-
-
-def nanoseconds(stamp: Any) -> int:
-    return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 
 def values_of(transform: Any) -> Array:
@@ -85,7 +82,7 @@ class TransformHistory:
         a, b = history[later - 1], history[later]
         share = (stamp - stamps[later - 1]) / max(stamps[later] - stamps[later - 1], 1)
         first, second = unit(a[3:]), unit(b[3:])
-        angle = max(math.acos(min(abs(cosine := first @ second), 1)), 1e-6)
+        angle = max(math.acos(min(abs(cosine := float(first @ second)), 1)), 1e-6)
         turn = math.sin((1 - share) * angle) * first + math.copysign(1, cosine) * math.sin(share * angle) * second
         return np.concatenate([a[:3] + share * (b[:3] - a[:3]), unit(turn)])
 

@@ -20,6 +20,7 @@ from tf2_msgs.msg import TFMessage
 
 from humotion_ros import msg
 from humotion_ros.nodes import messages
+from humotion_ros.timing import nanoseconds
 from humotion_ros.transforms import TransformHistory
 
 FRAME = "optical"
@@ -87,7 +88,7 @@ class Robot:
         return self.skeletons[-1]
 
     def place(self, link, answer, frame=FRAME):
-        query = (frame, f"{link}_{answer.skeletons[0].id}", messages.nanoseconds(answer.header.stamp))
+        query = (frame, f"{link}_{answer.skeletons[0].id}", nanoseconds(answer.header.stamp))
         self.until(lambda: self.tf.lookup(*query) is not None, seconds=10)
         return np.array(self.tf.lookup(*query)[:3, 3])
 

@@ -20,11 +20,11 @@ from humotion_ros import msg, srv
 from humotion_ros.cli.main import main
 from humotion_ros.data import Skeleton, Skeletons, View
 from humotion_ros.formats.bvh import write_bvh
-from humotion_ros.formats.models import load_model, save_model
 from humotion_ros.formats.reference_poses import REFERENCE
 from humotion_ros.imu.parts import THESIS_PARTS
-from humotion_ros.motion.lessons import read_lessons
-from humotion_ros.nodes import mocap_simulation
+from humotion_ros.lessons.reading import read_lessons
+from humotion_ros.models import load_model, save_model
+from humotion_ros.nodes import simulated_streams
 from humotion_ros.nodes.activity_tracker import ActivityTracker
 from humotion_ros.nodes.imu_messages import observation_message
 from humotion_ros.nodes.messages import placed_message
@@ -38,7 +38,7 @@ PARTS = THESIS_PARTS[3:]
 def record(folder, label, seed, seconds=3, parts=PARTS):
     motion, path = generated(label, seed, 3), folder / label / f"take{seed}"
     motion = replace(motion, roots=motion.roots[: int(30 * seconds)], angles=motion.angles[: int(30 * seconds)])
-    mocap_simulation.write_bag(path, [mocap_simulation.imus(motion, parts, 30, seed)], lambda _: None)
+    simulated_streams.write_bag(path, [simulated_streams.imus(motion, parts, 30, seed)], lambda _: None)
     write_bvh(path.with_suffix(".bvh"), motion)
     return path
 

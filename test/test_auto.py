@@ -19,9 +19,9 @@ from humotion_ros.geometry import rigid, rotation_from_vector
 from humotion_ros.motion import stretches, validation
 from humotion_ros.motion.auto import AutoTracker
 from humotion_ros.motion.auto_training import train
-from humotion_ros.motion.lessons import Take
 from humotion_ros.motion.runs import Run, excerpts
 from humotion_ros.motion.signals import RATE, SkeletonSignal, Ticker
+from humotion_ros.motion.takes import Take
 from humotion_ros.motion.windows import UNITS
 
 LABELS = ("wave", "knee bend", "clap")

@@ -14,7 +14,6 @@ from humotion_ros.body.model import LINK, SHARES
 from humotion_ros.cli.main import main
 from humotion_ros.errors import InputError
 from humotion_ros.formats.bvh import write_bvh
-from humotion_ros.formats.models import load_model
 from humotion_ros.gait import training
 from humotion_ros.gait.cycles import CHANNELS, PHASES, find_cycles, mirrored, twin
 from humotion_ros.gait.kinematic import KinematicModel, frames_of
@@ -23,6 +22,7 @@ from humotion_ros.gait.model import GaitModel
 from humotion_ros.gait.particles import GaitSearch
 from humotion_ros.gait.perceptron import Perceptron
 from humotion_ros.gait.tensors import along, hosvd
+from humotion_ros.models import load_model
 from humotion_ros.settings.gait import PAPER_METHODS
 from humotion_ros.simulation.silhouettes import fill_hulls
 

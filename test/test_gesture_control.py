@@ -11,7 +11,7 @@ from humotion_ros.findings import Gesture
 from humotion_ros.gestures.bindings import Binding, read_bindings
 from humotion_ros.gestures.control import Control, spoken
 from humotion_ros.gestures.viewer import Viewpoint, load_volume
-from humotion_ros.nodes.arguments import share_folder
+from humotion_ros.share import share_folder
 
 SPEED = Binding("sweep", "topic", "speed", (10.0, 20.0), 15.0, safe=0.0)
 

@@ -11,14 +11,14 @@ from humotion_ros.cli.main import main
 from humotion_ros.data import Skeleton, Skeletons
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
-from humotion_ros.formats.models import load_model, save_model
 from humotion_ros.geometry import about, rigid
 from humotion_ros.gestures.arms import Arms
 from humotion_ros.gestures.lesson import Lesson, State
 from humotion_ros.gestures.recognizer import GestureRecognizer
 from humotion_ros.gestures.training import train
-from humotion_ros.motion.lessons import Take
-from humotion_ros.nodes import mocap_simulation
+from humotion_ros.models import load_model, save_model
+from humotion_ros.motion.takes import Take
+from humotion_ros.nodes import simulated_streams
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.gestures import RATE, Performer, worn_moments
 
@@ -171,8 +171,8 @@ def test_only_the_chosen_parts_are_read_so_the_other_arm_is_free():
 
 def test_the_commands_go_from_bags_to_a_table(tmp_path, capsys):
     for name, person in (("lessons/zoom/take0", acted("right_upward", seed=0)), ("test", acted("right_upward", 0.9))):
-        stream = mocap_simulation.imus(person.motion(), ["r_forearm"], 50, seed=0)
-        mocap_simulation.write_bag(tmp_path / name, [stream], lambda _: None)
+        stream = simulated_streams.imus(person.motion(), ["r_forearm"], 50, seed=0)
+        simulated_streams.write_bag(tmp_path / name, [stream], lambda _: None)
     training = ["train", "gestures", f"{tmp_path}/lessons", "--out", f"{tmp_path}/model", "--control"]
     assert main([*training, "zoom/take0=soon"]) == 1 and main([*training, "zoom/take0=1.8:3"]) == 0
     said = capsys.readouterr()

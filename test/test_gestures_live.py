@@ -11,11 +11,11 @@ from std_msgs.msg import Bool, Float64
 from std_srvs.srv import SetBool
 
 from humotion_ros import msg, srv
-from humotion_ros.formats.models import load_model
-from humotion_ros.nodes import mocap_simulation
+from humotion_ros.models import load_model
+from humotion_ros.nodes import simulated_streams
 from humotion_ros.nodes.topics import LATCHED
 from humotion_ros.simulation.gestures import RATE, Performer
-from humotion_ros.transforms import nanoseconds
+from humotion_ros.timing import nanoseconds
 
 BINDINGS = """
 bindings:
@@ -37,7 +37,7 @@ def test_a_taught_gesture_changes_a_parameter_and_a_dropout_is_safe(tmp_path):
     person.rest(0.5)
     person.make("right_across", (0.3, 0.8, 0.2, 0.5), hold=0.6)
     stops = [index for index in range(len(person) - 1) if person.holding[index] > person.holding[index + 1]]
-    samples = mocap_simulation.imus(person.motion(), ["r_forearm"], RATE, seed=0)
+    samples = simulated_streams.imus(person.motion(), ["r_forearm"], RATE, seed=0)
     arguments = (f"gestures:={tmp_path}/model", f"gesture_bindings:={tmp_path}/bindings.yaml", "gesture_timeout:=4")
 
     with running(tmp_path, "imus:=r_forearm", "viewer:=phantom", *arguments) as robot:

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from humotion_ros import InputError, Settings
-from humotion_ros.formats.models import Model, save_model
+from humotion_ros.models import Model, save_model
 from humotion_ros.nodes import graph
 
 ROOT = Path(__file__).parents[1]

@@ -15,7 +15,7 @@ from humotion_ros.imu.parts import THESIS_PARTS, usual_topic
 from humotion_ros.nodes.imu_messages import imu_message
 from humotion_ros.simulation.demo_scene import posed
 from humotion_ros.simulation.imus import simulate_imus
-from humotion_ros.transforms import nanoseconds
+from humotion_ros.timing import nanoseconds
 
 STANDING, POINTING = (
     list(simulate_imus(Motion.of(100, [pose] * 10)).samples())

@@ -17,6 +17,7 @@ from humotion_ros.formats.bags import Bag
 from humotion_ros.geometry import poses_of
 from humotion_ros.nodes import messages, topics
 from humotion_ros.simulation.demo_scene import DemoScene
+from humotion_ros.timing import nanoseconds
 
 
 def test_depth_becomes_a_skeleton_on_tf_and_on_every_topic(scene, tmp_path):
@@ -45,10 +46,7 @@ def test_depth_becomes_a_skeleton_on_tf_and_on_every_topic(scene, tmp_path):
         robot.until(lambda: all(heard), lambda: robot.send(frame))
         answer = robot.show(frame, 1, times=5)
 
-        assert (
-            answer.header.frame_id == FRAME
-            and (robot.stamp - messages.nanoseconds(answer.header.stamp)) % 33_333_333 == 0
-        )
+        assert answer.header.frame_id == FRAME and (robot.stamp - nanoseconds(answer.header.stamp)) % 33_333_333 == 0
         for joint in answer.skeletons[0].joints:
             place = robot.place(joint.name, answer)
             assert np.allclose(place, (joint.position.x, joint.position.y, joint.position.z), atol=1e-6)
@@ -139,7 +137,7 @@ def test_follows_a_real_person_who_stood_in_the_first_frames(shared_data, tmp_pa
     bag = support.write_bag(tmp_path / "fall.bag", support.camera_messages(frames), "ros1")
     with running(tmp_path, f"bag:={bag}", "method:=geodesic") as robot:
         robot.until(lambda: robot.process.poll() is not None)
-    late = [m for m in robot.skeletons[:-1] if messages.nanoseconds(m.header.stamp) > support.START + 2.1e9]
+    late = [m for m in robot.skeletons[:-1] if nanoseconds(m.header.stamp) > support.START + 2.1e9]
     assert late and len({body.id for message in late for body in message.skeletons}) == 1
     assert all(len(message.skeletons) == 1 for message in late)
 

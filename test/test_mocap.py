@@ -10,9 +10,9 @@ from benchmarks.mocap import as_in_the_thesis, calibrated, joint_errors, length_
 from benchmarks.mocap_inputs import datagram, free_movement
 from humotion_ros.body.model import ANGLES, POINTS
 from humotion_ros.errors import InputError
+from humotion_ros.formats.mocap_calibration import load_calibration, save_calibration
 from humotion_ros.geometry import about, rigid
 from humotion_ros.mocap.calibration import calibrate
-from humotion_ros.mocap.calibration_file import load_calibration, save_calibration
 from humotion_ros.mocap.dtrack import Datagrams
 from humotion_ros.mocap.targets import TARGETS, Gatherer, no_targets, worn_targets
 from humotion_ros.mocap.tracker import MocapTracker, Session

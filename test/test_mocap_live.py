@@ -16,10 +16,10 @@ from humotion_ros.cli.main import main
 from humotion_ros.formats.bags import Bag
 from humotion_ros.formats.bvh import write_bvh
 from humotion_ros.formats.imu_recordings import read_imus
+from humotion_ros.formats.mocap_calibration import load_calibration, save_calibration
 from humotion_ros.formats.motion_files import read_motion
 from humotion_ros.formats.reference_poses import reference_skeletons
 from humotion_ros.geometry import poses_of
-from humotion_ros.mocap.calibration_file import load_calibration, save_calibration
 from humotion_ros.mocap.targets import TARGETS, usual_topic
 from humotion_ros.nodes import messages
 from humotion_ros.simulation.targets import simulate_targets

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from humotion_ros import InputError, load_model
-from humotion_ros.formats import models
-from humotion_ros.formats.models import Model, save_model
+from humotion_ros import InputError, load_model, models
+from humotion_ros.models import Model, save_model
 from humotion_ros.trackers import tracker_for
 
 MODEL = Model("activities", "auto", ("imu",), ("sit", "gå"), ("torso",), {"rate": 30}, {"a": np.arange(9.0)})

@@ -5,11 +5,11 @@ humotion track take --out results --set imu_calibration=straps.json
 """
 
 import argparse
-import sys
+from dataclasses import replace
 from pathlib import Path
 
+from humotion_ros.cli._common import add_settings, say, settings_from
 from humotion_ros.errors import InputError
-from humotion_ros.settings import Settings, pairs, parse
 
 _STEPS = {
     "stand": "standing straight, the palms to the thighs, for 1 s (0, unless only --walk is given)",
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="FILE")
     for step, text in _STEPS.items():
         add(f"--{step.replace('_', '-')}", type=float, metavar="SECONDS", help=f"from when the wearer is {text}")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+    add_settings(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
@@ -34,7 +34,7 @@ def execute(options: argparse.Namespace) -> int:
     from humotion_ros.formats.imu_recordings import run_bridge
     from humotion_ros.imu.calibration import SECONDS
 
-    settings = Settings(**parse({**pairs(options.set), "imu_calibration": ""}))
+    settings = replace(settings_from(options), imu_calibration="")
     starts = {step: start for step in _STEPS if (start := getattr(options, step)) is not None}
     if list(starts) != ["walk"]:
         starts.setdefault("stand", 0.0)
@@ -50,7 +50,7 @@ def execute(options: argparse.Namespace) -> int:
         if not due:
             save_straps(bridge.straps, options.out.expanduser())
             for note in (*notes, *bridge.notes):
-                print(f"humotion: warning: {note}", file=sys.stderr)
+                say(f"humotion: warning: {note}")
             print(f"{report} Saved as {options.out}.")
             return 0
     raise InputError(f"The recording ends after {seconds:.1f} s, but {due[0][1]} needs it up to {due[0][0]:g} s.")

@@ -7,7 +7,7 @@ import argparse
 import os
 from pathlib import Path
 
-from humotion_ros.formats.atomic import replacing
+from humotion_ros.cli._common import save_picture
 from humotion_ros.nodes import graph
 from humotion_ros.nodes.runner import Runner, keep_to_this_machine
 from humotion_ros.settings import Settings
@@ -20,15 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     keep_to_this_machine()
-    import cv2
-
     from humotion_ros.nodes.snapshot import photograph_demo
 
     plan = graph.build({"demo": "true", "method": options.method})
     os.environ.update(plan.environment)
     with Runner(plan) as runner:
         picture = photograph_demo(*Settings().live_topics, alive=lambda: runner.poll() is None)
-    with replacing(options.out) as draft:
-        draft.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
-    print(f"Saved {options.out}")
+    save_picture(picture, options.out)
     return 0

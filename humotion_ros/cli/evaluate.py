@@ -12,8 +12,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from humotion_ros.errors import InputError
-from humotion_ros.settings import Settings, pairs, parse
+from humotion_ros.cli._common import add_settings, settings_from
+from humotion_ros.errors import InputError, naming
 
 VERSION = 1
 
@@ -23,17 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", type=Path, metavar="MODEL")
     add("folder", type=Path, metavar="FOLDER")
     add("--out", type=Path, metavar="DIR", help="where to write the plots and figures.json")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+    add_settings(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
-    from humotion_ros.formats.atomic import replacing
-    from humotion_ros.formats.models import load_model
-    from humotion_ros.motion import validation
-    from humotion_ros.motion.lessons import naming, read_lessons
+    from humotion_ros.atomic import replacing
+    from humotion_ros.lessons import validation
+    from humotion_ros.lessons.reading import read_lessons
+    from humotion_ros.models import load_model
     from humotion_ros.trackers import tracker_for
 
-    settings, model = Settings(**parse(pairs(options.set))), load_model(options.model)
+    settings, model = settings_from(options), load_model(options.model)
     if model.kind != "activities":
         raise InputError(f"{options.model} is a model of {model.kind}. Give one that humotion train activities wrote.")
     tracker_for(model, settings)  # a damaged model is refused before the long reading
@@ -43,7 +43,7 @@ def execute(options: argparse.Namespace) -> int:
             outcomes.append(validation.try_out(tracker_for(model, settings).step, take))
     print(validation.summary(outcomes, model.labels))
     if options.out:
-        from humotion_ros.motion.plots import write_plots
+        from humotion_ros.lessons.plots import write_plots
 
         truths, shares = validation.confusion(outcomes, model.labels)
         rows = {

@@ -10,13 +10,13 @@ import argparse
 import math
 import re
 import signal
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from humotion_ros.cli._common import say
 from humotion_ros.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,19 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     if not all(re.fullmatch(r"[^\W_][\w .,+()'-]{0,63}", name) for name in (options.label, options.person or "a")):
         raise InputError("A label or a person names a file. Use up to 64 letters, digits, spaces, _ and -.")
-    if not re.fullmatch(r"(/?[A-Za-z_]\w*)?(/[A-Za-z_]\w*)*", options.namespace, re.ASCII):
-        raise InputError(f"--namespace is {options.namespace!r}. Use letters, digits and _, starting with a letter.")
     if not (options.takes > 0 and 0.5 <= options.seconds < math.inf and 0 <= options.countdown < math.inf):
         raise InputError("--takes must be 1 or more, --seconds 0.5 or more, and --countdown 0 or more.")
-    import rclpy
-    from rclpy.executors import SingleThreadedExecutor
-    from rclpy.signals import SignalHandlerOptions
-
     from humotion_ros.nodes.take_recorder import TakeRecorder
+    from humotion_ros.nodes.visitor import ros_in
 
-    remap = ["--ros-args", "-r", f"__ns:=/{options.namespace.lstrip('/')}"]
-    rclpy.init(args=remap, signal_handler_options=SignalHandlerOptions.NO)
-    node, executor = TakeRecorder(), SingleThreadedExecutor()
+    with ros_in(options.namespace):
+        _record_takes(TakeRecorder(), options)
+    return 0
+
+
+def _record_takes(node: "TakeRecorder", options: argparse.Namespace) -> None:
+    from rclpy.executors import SingleThreadedExecutor
+
+    executor = SingleThreadedExecutor()
     executor.add_node(node)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: node.stop())
@@ -68,19 +69,13 @@ def execute(options: argparse.Namespace) -> int:
         sensors = _find_sensors(node, options, spin)
         for _ in range(options.takes):
             for left in range(math.ceil(options.countdown) * node.running, 0, -1):
-                _say(f"{options.label} in {left}")
+                say(f"{options.label} in {left}")
                 spin(min(options.countdown - left + 1, 1))
             if node.running:
                 _record(node, options, sensors, spin)
     finally:
         executor.shutdown()
         node.destroy_node()
-        rclpy.shutdown()
-    return 0
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 def _find_sensors(node: "TakeRecorder", options: argparse.Namespace, spin: Callable[..., None]) -> tuple[str, ...]:
@@ -110,14 +105,14 @@ def _record(
     node: "TakeRecorder", options: argparse.Namespace, sensors: tuple[str, ...], spin: Callable[..., None]
 ) -> None:
     """A take appears under its name only once it is whole."""
-    from humotion_ros.motion.lessons import FEWEST_MOMENTS
+    from humotion_ros.motion.takes import FEWEST_MOMENTS
 
     folder = options.out / options.label
     folder.mkdir(parents=True, exist_ok=True)
     path = _next_take(folder, options.person)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as draft:
         node.begin(Path(draft, path.name), sensors)
-        _say(f"Recording {options.label} for {options.seconds:g} s.")
+        say(f"Recording {options.label} for {options.seconds:g} s.")
         spin(options.seconds)
         node.end()
         if node.failure:
@@ -125,6 +120,6 @@ def _record(
         if scarce := [sensor for sensor in sensors if node.counts[sensor] < FEWEST_MOMENTS]:
             raise InputError(f"Only {node.counts[scarce[0]]} samples came from {scarce[0]}, so the take was not kept.")
         Path(draft, path.name).rename(path)
-    _say(f"Saved {path}: " + ", ".join(f"{count} {source}" for source, count in (+node.counts).items()) + ".")
+    say(f"Saved {path}: " + ", ".join(f"{count} {source}" for source, count in (+node.counts).items()) + ".")
     if silent := [*sorted(node.silent_imus), *(sensor for sensor in sensors if not node.live(sensor))]:
-        _say(f"humotion: warning: {', '.join(silent)} fell silent during this take. See /diagnostics.")
+        say(f"humotion: warning: {', '.join(silent)} fell silent during this take. See /diagnostics.")

@@ -5,15 +5,15 @@ humotion report results/before.csv results/after.csv trial.c3d
 """
 
 import argparse
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
+from humotion_ros.cli._common import add_settings, say, settings_from
 from humotion_ros.errors import InputError
-from humotion_ros.settings import Settings, pairs, parse
+from humotion_ros.settings import Settings
 
 if TYPE_CHECKING:
     from humotion_ros.data import Skeletons
@@ -31,28 +31,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=("auto", "network", "geodesic", "gait"), help="how a recording is tracked")
     add("--model", metavar="MODEL", help="a trained model to track a recording with")
     add("--rate", type=float, help="a mocap file's frames a second, in place of its own (AMC: 120)")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+    add_settings(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
+    from humotion_ros.atomic import replacing
     from humotion_ros.compiled import announce_compiling
-    from humotion_ros.formats.atomic import replacing
     from humotion_ros.gait.measures import measure
     from humotion_ros.gait.report import Walk, headline, page
     from humotion_ros.gait.strides import strides_of
 
     if options.out.suffix.lower() not in (".html", ".htm") or options.out.is_dir():
         raise InputError(f"--out is {options.out}, but must be a file that ends in .html.")
-    method = {"method": options.method} if options.method else {}
-    settings, walks, failed = Settings(**parse({**pairs(options.set), **method})), [], False
+    settings, walks, failed = settings_from(options, "method"), [], False
     for path in options.inputs:
         try:
-            with announce_compiling(lambda text: tqdm.write(text, sys.stderr)):
+            with announce_compiling(say):
                 source, frames = _skeletons(path, settings, options)
                 if not (found := strides_of(tqdm(frames, path.name, leave=False, unit=" frames", disable=None))):
                     raise InputError(f"{source} {_NO_WALK}")
         except (InputError, OSError) as error:
-            print(f"humotion: {path}: {error}", file=sys.stderr)
+            say(f"humotion: {path}: {error}")
             failed = True
             continue
         for body, strides in found.items():
@@ -61,7 +60,7 @@ def execute(options: argparse.Namespace) -> int:
     if walks:
         with replacing(options.out) as draft:
             draft.write_text(page(walks), "utf-8", "replace")
-        print(f"Wrote {options.out}", file=sys.stderr)
+        say(f"Wrote {options.out}")
     return failed
 
 
@@ -86,9 +85,9 @@ def _skeletons(path: Path, settings: Settings, options: argparse.Namespace) -> "
 
 def _tracked(path: Path, settings: Settings, model: str | None) -> "Iterator[Skeletons]":
     from humotion_ros.analysis import Analysis
-    from humotion_ros.formats.models import load_model
+    from humotion_ros.models import load_model
 
     analysis = Analysis(path, settings, [load_model(model)] if model else [])
     yield from (found.skeletons for _, found in analysis if found.skeletons)
     for problem in analysis.moments.problems:
-        print(f"humotion: {path}: warning: {problem}", file=sys.stderr)
+        say(f"humotion: {path}: warning: {problem}")

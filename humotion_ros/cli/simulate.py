@@ -5,11 +5,11 @@ humotion simulate walk.bvh --out walk --sensors depth imus
 
 import argparse
 import math
-import sys
 from pathlib import Path
 
 from tqdm import tqdm
 
+from humotion_ros.cli._common import say
 from humotion_ros.errors import InputError
 
 _IMAGES = ("depth", "infrared", "silhouette")
@@ -45,7 +45,7 @@ def execute(options: argparse.Namespace) -> int:
     from humotion_ros.compiled import announce_compiling
     from humotion_ros.formats.motion_files import read_motion
     from humotion_ros.imu.parts import PARTS, THESIS_PARTS
-    from humotion_ros.nodes import mocap_simulation as simulated
+    from humotion_ros.nodes import simulated_streams as simulated
     from humotion_ros.simulation.filming import staged
 
     for name, (lowest, highest) in _RANGES.items():
@@ -54,7 +54,7 @@ def execute(options: argparse.Namespace) -> int:
     worn = PARTS if options.imus == ["all"] else tuple(dict.fromkeys(options.imus or THESIS_PARTS))
     for part in {*worn} - {*PARTS}:
         raise InputError(f"No IMU can be worn on {part!r}. Choose from {', '.join(PARTS)}.")
-    with announce_compiling(lambda text: tqdm.write(text, sys.stderr)):
+    with announce_compiling(say):
         motion = read_motion(options.motion, options.motion_rate)
         if motion.seconds > _LONGEST:
             raise InputError(f"{options.motion} lasts over {_LONGEST:g} s. Cut it, or correct --motion-rate.")
@@ -70,5 +70,5 @@ def execute(options: argparse.Namespace) -> int:
             streams.append(simulated.mocap(motion.resampled(options.mocap_rate), options.seed))
         with tqdm(total=int(motion.seconds), leave=False, unit=" s", disable=None) as bar:
             simulated.write_bag(options.out, streams, lambda seconds: bar.update(int(seconds) - bar.n))
-    print(f"{options.out}: {motion.seconds:.1f} s of {', '.join(options.sensors)}", file=sys.stderr)
+    say(f"{options.out}: {motion.seconds:.1f} s of {', '.join(options.sensors)}")
     return 0

@@ -7,6 +7,7 @@ Rest your arms, make the gesture, and rest them again; twice. Make the controlli
 """
 
 import argparse
+import os
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from humotion_ros.nodes.gesture_pupil import connected
+    from humotion_ros.nodes.gesture_pupil import Pupil
+    from humotion_ros.nodes.visitor import visitor
 
-    with connected(options.namespace) as pupil:
+    with visitor(f"teach_{os.getpid()}", options.namespace) as node:
+        pupil = Pupil(node)
         for label in options.labels:
             if options.forget:
                 print(pupil.forget(label))

@@ -5,7 +5,6 @@ humotion track bags/* --out results --model my_activities --jobs 4
 """
 
 import argparse
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -14,12 +13,13 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
+from humotion_ros.cli._common import add_settings, say, settings_from
 from humotion_ros.errors import InputError
-from humotion_ros.settings import Settings, pairs, parse
+from humotion_ros.settings import Settings
 
 if TYPE_CHECKING:
-    from humotion_ros.formats.models import Model
     from humotion_ros.formats.table import Writer
+    from humotion_ros.models import Model
 
 _SHORTCUTS = ("method", "depth_topic", "info_topic", "intensity_topic", "image_topic", "target_frame")
 
@@ -37,15 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rate", type=float, default=30.0, help="images a second, for PNGs whose names are not stamps (30)")
     add("--jobs", type=int, default=1, metavar="N", help="inputs to track at once; -1 for one on each core")
     add("--backend", choices=("loky", "dask", "ray"), default="loky", help="joblib's: this machine, or a cluster")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+    add_settings(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
     from humotion_ros.cli._jobs import spread
-    from humotion_ros.formats.models import load_model
+    from humotion_ros.models import load_model
 
-    shortcuts = {name: getattr(options, name) for name in _SHORTCUTS if getattr(options, name)}
-    settings, models = Settings(**parse({**pairs(options.set), **shortcuts})), [load_model(m) for m in options.model]
+    settings, models = settings_from(options, *_SHORTCUTS), [load_model(m) for m in options.model]
     if not 0.5 <= options.rate <= 1000:
         raise InputError(f"--rate is {options.rate}, but must be from 0.5 to 1000 images a second.")
     names = [path.resolve().name if path.is_dir() else path.stem for path in options.inputs]
@@ -61,7 +60,7 @@ def execute(options: argparse.Namespace) -> int:
         tasks.append((path, path.absolute(), stem, settings, models, options))
     failed = False
     for done, lines in spread(_attempt, tasks, options.jobs, options.backend):
-        print("\n".join(lines), file=sys.stderr)
+        say("\n".join(lines))
         failed |= not done
     return failed
 
@@ -111,7 +110,7 @@ def _track(
 
     ids, count, unit = set[str](), 0, "images"
     with ExitStack() as stack:
-        stack.enter_context(announce_compiling(lambda text: tqdm.write(text, sys.stderr)))
+        stack.enter_context(announce_compiling(say))
         analysis = Analysis(path, settings, models, options.intrinsics and tuple(options.intrinsics), options.rate)
         writers = [stack.enter_context(_writer(kind, stem, settings)) for kind in set(options.format)]
         quiet = None if options.jobs == 1 else True

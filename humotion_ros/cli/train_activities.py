@@ -7,14 +7,12 @@ Name takes as in anna_take1, and accuracy is measured on people who were left ou
 """
 
 import argparse
-import sys
 from importlib import import_module
 from pathlib import Path
 
-from tqdm import tqdm
-
-from humotion_ros.errors import InputError
-from humotion_ros.settings import Settings, pairs, parse
+from humotion_ros.cli._common import add_settings, say, settings_from
+from humotion_ros.errors import InputError, naming
+from humotion_ros.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,52 +22,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=("auto", "manifold", "regression"), default="auto")
     add("--sensors", choices=("imu", "depth", "both"), help="what the model reads (imu, if every take has IMUs)")
     add("--no-validation", action="store_true", help="do not measure accuracy, which takes longer than training")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any setting in docs/reference.md")
+    add_settings(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
     from humotion_ros.compiled import announce_compiling
-    from humotion_ros.formats.models import check_destination, save_model
-    from humotion_ros.motion import validation
-    from humotion_ros.motion.lessons import check_takes, read_lessons
+    from humotion_ros.lessons import validation
+    from humotion_ros.lessons.reading import read_lessons
+    from humotion_ros.models import check_destination, save_model
+    from humotion_ros.motion.folds import by_person
+    from humotion_ros.motion.takes import check_takes
 
-    settings = Settings(**parse(pairs(options.set)))
+    settings = settings_from(options)
     check_destination(options.out)
-    with announce_compiling(_say):
+    with announce_compiling(say):
         sensors = _sensors(options, settings)
         takes = read_lessons(options.folder, sensors, settings, poses="skeleton" not in sensors)
         check_takes(takes)
         labels, seconds = {take.label for take in takes}, sum(take.seconds[-1] for take in takes)
-        _say(f"Read {len(takes)} takes of {len(labels)} activities: {seconds:.0f} s, from {' and '.join(sensors)}.")
+        say(f"Read {len(takes)} takes of {len(labels)} activities: {seconds:.0f} s, from {' and '.join(sensors)}.")
         if options.method == "auto":
             from humotion_ros.motion.auto_training import train
 
-            model, partial = train(takes, _say)
+            model, partial = train(takes, say)
         else:
             learn = import_module(f"humotion_ros.motion.{options.method}").train
-            model = learn(takes, _say, settings)
+            model = learn(takes, say, settings)
         save_model(model, options.out)
-        _say(f"Saved {options.out}.")
+        say(f"Saved {options.out}.")
         if options.no_validation:
             return 0
         if options.method != "auto":
             partial = validation.retrained(takes, lambda some: learn(some, lambda _: None, settings))
         outcomes = validation.cross_validate(takes, partial, settings)
     if untested := sorted(labels - {outcome.truth for outcome in outcomes}):
-        needed = "person" if validation.by_person(takes) else "take"
+        needed = "person" if by_person(takes) else "take"
         print(f"No accuracy is known for {', '.join(untested)}: that needs a second {needed}.")
     if outcomes:
-        print(f"Cross-validated by {'person' if validation.by_person(takes) else 'take'}.")
+        print(f"Cross-validated by {'person' if by_person(takes) else 'take'}.")
         print(validation.summary(outcomes, model.labels))
     return 0
 
 
-def _say(text: str) -> None:
-    tqdm.write(text, sys.stderr)
-
-
 def _sensors(options: argparse.Namespace, settings: Settings) -> list[str]:
-    from humotion_ros.motion.lessons import find_lessons, naming
+    from humotion_ros.lessons.reading import find_lessons
     from humotion_ros.pipeline import sensors_in
 
     depth = "skeleton" if options.method == "auto" else "descriptor"

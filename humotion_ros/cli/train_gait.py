@@ -7,11 +7,9 @@ Keep each person's files in a folder of their own, and no one person's gaits wil
 """
 
 import argparse
-import sys
 from pathlib import Path
 
-from tqdm import tqdm
-
+from humotion_ros.cli._common import say
 from humotion_ros.errors import InputError
 
 
@@ -24,17 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from humotion_ros.formats.models import check_destination, save_model
     from humotion_ros.gait import training
+    from humotion_ros.lessons.walks import read_walks
+    from humotion_ros.models import check_destination, save_model
 
     if not 100 <= options.clips <= training.MOST_CLIPS:
         raise InputError(f"--clips is {options.clips}, but must be from 100 to {training.MOST_CLIPS}.")
     check_destination(options.out)
-    model = training.train(training.read_walks(options.folder, options.rate, _say), _say, options.clips)
+    model = training.train(read_walks(options.folder, options.rate, say), say, options.clips)
     save_model(model, options.out)
-    _say(f"Saved {options.out}.")
+    say(f"Saved {options.out}.")
     return 0
-
-
-def _say(text: str) -> None:
-    tqdm.write(text, sys.stderr)

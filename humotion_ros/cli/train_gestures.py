@@ -11,8 +11,9 @@ import argparse
 import re
 from pathlib import Path
 
-from humotion_ros.errors import InputError
-from humotion_ros.settings import Settings, pairs, parse
+from humotion_ros.cli._common import add_settings, say, settings_from
+from humotion_ros.errors import InputError, naming
+from humotion_ros.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,18 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folder", type=Path, metavar="FOLDER")
     add("--out", type=Path, required=True, metavar="MODEL")
     add("--control", action="append", default=[], metavar="LABEL/TAKE=START:END", help="the controlling part")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="such as gesture_source or gesture_parts")
+    add_settings(parser, "such as gesture_source or gesture_parts")
 
 
 def execute(options: argparse.Namespace) -> int:
     from humotion_ros.compiled import announce_compiling
-    from humotion_ros.formats.models import check_destination, save_model
     from humotion_ros.gestures.training import train
-    from humotion_ros.motion.lessons import read_lessons, warn
+    from humotion_ros.lessons.reading import read_lessons
+    from humotion_ros.models import check_destination, save_model
+    from humotion_ros.motion.takes import warn
 
-    settings, marks = Settings(**parse(pairs(options.set))), dict(map(_mark, options.control))
+    settings, marks = settings_from(options), dict(map(_mark, options.control))
     check_destination(options.out)
-    with announce_compiling(print):
+    with announce_compiling(say):
         takes = read_lessons(options.folder, [_source(options.folder, settings)], settings, poses=False)
         vocabulary = train(takes, print, settings, marks)
         save_model(vocabulary.to_model(), options.out)
@@ -49,7 +51,7 @@ def _mark(text: str) -> tuple[str, tuple[float, float]]:
 
 
 def _source(folder: Path, settings: Settings) -> str:
-    from humotion_ros.motion.lessons import find_lessons, naming
+    from humotion_ros.lessons.reading import find_lessons
     from humotion_ros.pipeline import sensors_in
 
     if settings.gesture_source != "auto":

@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from humotion_ros.formats.atomic import replacing
+from humotion_ros.cli._common import save_picture
 from humotion_ros.nodes import graph
 from humotion_ros.nodes.runner import Runner, keep_to_this_machine
 
@@ -21,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     keep_to_this_machine()
-    import cv2
-
-    from humotion_ros.formats.models import save_model
+    from humotion_ros.models import save_model
     from humotion_ros.nodes.gesture_demo import WORN, photograph_viewer, teach_surgeon
 
     with TemporaryDirectory(prefix="humotion") as folder:
@@ -33,7 +31,5 @@ def execute(options: argparse.Namespace) -> int:
         os.environ.update(plan.environment)
         with Runner(plan) as runner:
             picture = photograph_viewer(alive=lambda: runner.poll() is None)
-    with replacing(options.out) as draft:
-        draft.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
-    print(f"Saved {options.out}")
+    save_picture(picture, options.out)
     return 0

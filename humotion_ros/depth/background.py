@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from humotion_ros.atomic import replacing
 from humotion_ros.compiled import kernel
 from humotion_ros.depth.camera import Camera
 from humotion_ros.errors import InputError
-from humotion_ros.formats.atomic import replacing
 from humotion_ros.geometry import Array
 
 FORMAT_VERSION = 1

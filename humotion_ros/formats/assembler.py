@@ -8,7 +8,8 @@ from humotion_ros.errors import InputError
 from humotion_ros.formats import images
 from humotion_ros.formats.camera_files import info_from_intrinsics
 from humotion_ros.settings import Settings
-from humotion_ros.transforms import Locator, Lookup, nanoseconds
+from humotion_ros.timing import nanoseconds
+from humotion_ros.transforms import Locator, Lookup
 
 _SAME_MOMENT = 20_000_000
 """Nanoseconds within which an intensity image belongs to a depth image."""

@@ -16,6 +16,7 @@ from rosbags.typesys.store import Typestore
 
 from humotion_ros.errors import InputError
 from humotion_ros.formats import salvage
+from humotion_ros.share import share_folder
 
 SUFFIXES = (".mcap", ".db3", ".bag")
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
@@ -26,6 +27,15 @@ def typestore(ros1: bool = False) -> Typestore:
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
     for name in TF_TYPES if ros1 else ():
         store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", name))
+    return store
+
+
+@cache
+def own_typestore() -> Typestore:
+    """ROS 2's, with our messages."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for file in (share_folder() / "msg").glob("*.msg"):
+        store.register(get_types_from_msg(file.read_text(), f"humotion_ros/msg/{file.stem}"))
     return store
 
 
@@ -40,8 +50,6 @@ def storage_files(path: Path) -> list[Path]:
 
 
 class Bag:
-    """Only standard message types are decoded."""
-
     def __init__(self, path: Path) -> None:
         self.path = path
         self.damage = ""
@@ -73,9 +81,8 @@ class Bag:
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """Topic, time of recording and message, up to any damage. A message that cannot be decoded is None."""
-        store = typestore(self.ros1)
         for topic, kind, time, data in self._records(topics):
-            message = None
+            message, store = None, own_typestore() if kind.startswith("humotion_ros/") else typestore(self.ros1)
             with suppress(Exception):
                 message = store.deserialize_ros1(data, kind) if self.ros1 else store.deserialize_cdr(data, kind)
             yield topic, time, message

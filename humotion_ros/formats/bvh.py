@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from humotion_ros.atomic import replacing
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LINK
 from humotion_ros.body.motion import Motion
 from humotion_ros.errors import InputError
-from humotion_ros.formats.atomic import replacing
 from humotion_ros.formats.numbers import is_sane, numbers, table
 from humotion_ros.geometry import Array, about
 from humotion_ros.mocap.hierarchy import MAX_JOINTS, MAX_NAME, Bone, Hierarchy

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from humotion_ros.atomic import replacing
 from humotion_ros.errors import InputError
-from humotion_ros.formats.atomic import replacing
 from humotion_ros.imu.calibration import Strap
 from humotion_ros.imu.parts import PARTS
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from humotion_ros.errors import InputError
 from humotion_ros.formats.bags import TF_TYPES, Bag
 from humotion_ros.formats.imu_recordings import bag_sensors, has_imus
-from humotion_ros.formats.models import Model
 from humotion_ros.formats.silhouettes import image_topic_of
 from humotion_ros.formats.topics import CLOUD, depth_candidates, find_topics
 from humotion_ros.mocap.targets import worn_targets
+from humotion_ros.models import Model
 from humotion_ros.settings import Settings
 
 

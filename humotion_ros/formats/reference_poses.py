@@ -6,6 +6,7 @@ from pathlib import Path
 from humotion_ros.data import Skeletons
 from humotion_ros.errors import InputError
 from humotion_ros.formats.bags import Bag, storage_files
+from humotion_ros.formats.own_messages import skeletons_of
 
 TRUTH, REFERENCE = "humotion/true_skeletons", "humotion/reference_skeletons"
 _TYPE = "humotion_ros/msg/PlacedSkeletons"
@@ -18,14 +19,7 @@ def reference_skeletons(path: Path) -> Iterator[Skeletons]:
         return
     filled = [topic for topic, kind in sorted(bag.types.items()) if kind == _TYPE and bag.counts[topic]]
     if topics := [topic for name in (TRUTH, REFERENCE) for topic in filled if topic.endswith(name)]:
-        from rclpy.serialization import deserialize_message
-
-        import humotion_ros.msg as msg
-        from humotion_ros.nodes.messages import skeletons_of
-
-        for _, _, data in bag.serialised(topics[:1]):
-            try:
-                message = deserialize_message(data, msg.PlacedSkeletons)
-            except RuntimeError:
-                raise InputError(f"A message on {topics[0]} is damaged. Record it again.") from None
+        for _, _, message in bag.messages(topics[:1]):
+            if message is None:
+                raise InputError(f"A message on {topics[0]} is damaged. Record it again.")
             yield skeletons_of(message)

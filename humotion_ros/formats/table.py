@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from humotion_ros.atomic import replacing
 from humotion_ros.body.model import POINTS
 from humotion_ros.findings import Findings, Moment
-from humotion_ros.formats.atomic import replacing
 
 Writer = Callable[[Moment, Findings], None]
 COLUMNS = (

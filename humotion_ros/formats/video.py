@@ -6,9 +6,9 @@ from pathlib import Path
 
 import cv2
 
+from humotion_ros.atomic import replacing
 from humotion_ros.drawing import picture
 from humotion_ros.findings import Findings, Moment
-from humotion_ros.formats.atomic import replacing
 from humotion_ros.formats.table import Writer
 from humotion_ros.timing import jumped
 

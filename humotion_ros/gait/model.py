@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model, load_model
 from humotion_ros.gait import history, kinematic, visual
 from humotion_ros.gait.amortised import POSER_SIZES, READER_SIZES, Networks
 from humotion_ros.gait.cycles import CHANNELS
@@ -17,6 +16,7 @@ from humotion_ros.gait.outline import COLUMNS, ROWS
 from humotion_ros.gait.perceptron import Perceptron
 from humotion_ros.gait.visual import Components, VisualModel
 from humotion_ros.geometry import Array
+from humotion_ros.models import Model, load_model
 
 SHIPPED = Path(__file__).parents[1] / "weights" / "gait"
 _METHOD = "dual-1"

@@ -9,7 +9,6 @@ import numpy as np
 from humotion_ros.body.model import POINTS
 from humotion_ros.data import Skeleton, Skeletons
 from humotion_ros.findings import WEARER, Findings, Moment
-from humotion_ros.formats.models import Model
 from humotion_ros.gait.cycles import PHASES
 from humotion_ros.gait.history import History
 from humotion_ros.gait.kinematic import pose_of, standing
@@ -19,6 +18,7 @@ from humotion_ros.gait.particles import GaitSearch, ParticleInference
 from humotion_ros.gait.placement import Placer
 from humotion_ros.gait.torus import SETTLING_SECONDS, TorusFilter
 from humotion_ros.geometry import Array
+from humotion_ros.models import Model
 from humotion_ros.settings import Settings
 from humotion_ros.timing import seconds_between
 

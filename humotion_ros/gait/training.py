@@ -1,31 +1,29 @@
 """From walking motions to a gait model."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model
-from humotion_ros.formats.motion_files import SUFFIXES, read_motion
 from humotion_ros.gait import history
 from humotion_ros.gait.amortised import Networks, Samples
 from humotion_ros.gait.clips import FRAMES, invent_clip
-from humotion_ros.gait.cycles import find_cycles, twin
+from humotion_ros.gait.cycles import twin
 from humotion_ros.gait.kinematic import LEVERS, KinematicModel
 from humotion_ros.gait.manifolds import Loop, mapped, shared_links, shortest_loop
 from humotion_ros.gait.model import GaitModel, Manifolds
 from humotion_ros.gait.visual import Components, VisualModel
 from humotion_ros.geometry import Array
+from humotion_ros.models import Model
 from humotion_ros.motion.mappings import spread_out
+from humotion_ros.motion.takes import Report
 
 LEAST_GAITS, PAPER_GAITS, MOST_GAITS = 4, 20, 24
 MOST_CLIPS = 50_000
-Report = Callable[[str], object]
 
 
 @dataclass(frozen=True)
@@ -34,23 +32,6 @@ class Walk:
 
     cycles: Array
     person: str
-
-
-def read_walks(folder: Path, amc_rate: float | None, report: Report) -> list[Walk]:
-    """A file that cannot be read is reported and passed over. A person is a folder's name."""
-    folder, walks = folder.expanduser(), []
-    files = sorted(file for file in folder.rglob("[!.]*") if file.suffix.lower() in SUFFIXES and file.is_file())
-    if not files:
-        raise InputError(f"{folder} is no folder of motion capture: no file in it ends in {', '.join(SUFFIXES)}.")
-    for file in files:
-        try:
-            motion = read_motion(file, amc_rate if file.suffix.lower() == ".amc" else None)
-            walks.append(Walk(find_cycles(motion), file.parent.name))
-        except InputError as error:
-            report(f"Passed over: {error}")
-    counts = [len(walk.cycles) for walk in walks]
-    report(f"Found {sum(counts)} strides, in {np.count_nonzero(counts)} of {len(files)} files.")
-    return walks
 
 
 def choose_gaits(walks: Sequence[Walk]) -> Array:

@@ -14,6 +14,7 @@ from humotion_ros.body.model import POINTS
 from humotion_ros.errors import InputError
 from humotion_ros.findings import WEARER, Moment
 from humotion_ros.geometry import Array, looking_along, unit
+from humotion_ros.imu.observation import GRAVITY
 from humotion_ros.motion.signals import RATE, ImuSignal, Ticker
 from humotion_ros.settings import Settings
 
@@ -113,7 +114,7 @@ class ArmStream:
             self._headings += change * (np.abs(change) < possible)
             self._level, self._stamp = reading[:, 3:], stamp
             sample[:, TILT], sample[:, HEADING], sample[:, TURN] = reading[:, 0], self._headings, reading[:, 1]
-            sample[:, PUSH] = reading[:, 2] / 9.81 - reading[:, 0]
+            sample[:, PUSH] = reading[:, 2] / GRAVITY - reading[:, 0]
         else:
             sample[:, TILT] = reading
         return [self._smoothed(tick.copy()) for tick in self._ticker.feed(stamp, sample)]

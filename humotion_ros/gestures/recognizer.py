@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from humotion_ros.findings import Findings, Gesture, Moment
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.gestures.arms import HEADING, STILL, TILT, ArmStream
 from humotion_ros.gestures.dial import Dial
@@ -14,6 +13,7 @@ from humotion_ros.gestures.strands import FASTEST
 from humotion_ros.gestures.strokes import near
 from humotion_ros.gestures.taught import CONTROLLING, LOWERING, RAISING
 from humotion_ros.gestures.vocabulary import Vocabulary
+from humotion_ros.models import Model
 from humotion_ros.motion.particle_filter import Dynamics, ParticleFilter
 from humotion_ros.motion.signals import RATE
 from humotion_ros.settings import Settings

@@ -8,11 +8,11 @@ from itertools import product
 import numpy as np
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.gestures.arms import Arms
 from humotion_ros.gestures.strands import Strands
 from humotion_ros.gestures.taught import Taught
+from humotion_ros.models import Model
 
 MOST_GESTURES = 64
 _METHOD = "manifold"

@@ -7,9 +7,9 @@ import numpy as np
 
 from humotion_ros.data import Skeleton, Skeletons, View
 from humotion_ros.findings import WEARER, Activity, Findings, Moment
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.imu.observation import ImuObservation
+from humotion_ros.models import Model
 from humotion_ros.motion.auto_model import SIGNS, Poses, Verdicts, experts_of
 from humotion_ros.motion.evidence import Evidence, blend_for, softmax
 from humotion_ros.motion.pose_vectors import pose_of

@@ -7,16 +7,16 @@ import numpy as np
 from tqdm import tqdm
 
 from humotion_ros.body.model import POINTS
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
+from humotion_ros.models import Model
 from humotion_ros.motion import pulling
 from humotion_ros.motion.auto import AutoTracker
 from humotion_ros.motion.auto_model import experts_of
 from humotion_ros.motion.evidence import Evidence, softmax
-from humotion_ros.motion.lessons import Take
 from humotion_ros.motion.pose_vectors import points_of, vectors_of
 from humotion_ros.motion.runs import EASING, Run
 from humotion_ros.motion.signals import ImuSignal, Signal, SkeletonSignal
+from humotion_ros.motion.takes import Take
 from humotion_ros.motion.trust import logistic
 
 _USUAL_BLEND = np.array([0.3, 0.3, 2.0, 2.0, 1.5, 2.0, 2.0])

@@ -6,8 +6,8 @@ import numpy as np
 
 from humotion_ros.body.model import LENGTHS, POINTS
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
+from humotion_ros.models import Model
 from humotion_ros.motion import pulling, stretches
 from humotion_ros.motion.evidence import VOTERS, Experts
 from humotion_ros.motion.matching import MOST_STRIDE, Library, Matcher

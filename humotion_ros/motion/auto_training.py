@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
 from humotion_ros.imu.parts import PART_LINK
+from humotion_ros.models import Model
 from humotion_ros.motion import pulling, stretches
 from humotion_ros.motion.auto_calibration import USUAL_TRUST, calibrate, joint_trust
 from humotion_ros.motion.auto_classifiers import ClassifierTrainer
 from humotion_ros.motion.auto_model import VERSION
-from humotion_ros.motion.lessons import FEWEST_MOMENTS, Report, Take, warn
+from humotion_ros.motion.folds import by_person, folds_of
 from humotion_ros.motion.matching import MOST_STRIDE, Library, keys_of
 from humotion_ros.motion.runs import Run, excerpts
 from humotion_ros.motion.signals import RATE, ImuSignal, Signal, SkeletonSignal, Ticker, channels_of
-from humotion_ros.motion.validation import by_person, folds_of
+from humotion_ros.motion.takes import FEWEST_MOMENTS, Report, Take, warn
 from humotion_ros.timing import jumped
 
 MOST_LABELS = 200
@@ -28,7 +28,7 @@ _MOST_TICKS = 150_000
 
 
 def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model]]:
-    """The model, and for each of `validation.folds_of` one that lacks that fold's takes."""
+    """The model, and for each of `folds_of` one that lacks that fold's takes."""
     labels = tuple(dict.fromkeys(take.label for take in takes))
     if len(labels) > MOST_LABELS:
         raise InputError(f"There are {len(labels)} labels, and a model holds {MOST_LABELS}. Train several models.")

@@ -11,9 +11,9 @@ from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
 from humotion_ros.geometry import Array
 from humotion_ros.motion import pose_vectors
-from humotion_ros.motion.lessons import FEWEST_MOMENTS, Report, Take
+from humotion_ros.motion.folds import FOLDS, folds_of
 from humotion_ros.motion.observations import Layout, Observer, level_axes, track_in_view
-from humotion_ros.motion.validation import FOLDS, folds_of
+from humotion_ros.motion.takes import FEWEST_MOMENTS, Report, Take
 from humotion_ros.timing import seconds_between
 
 RATE = 30.0

@@ -7,14 +7,14 @@ from functools import cache, partial
 import numpy as np
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
+from humotion_ros.models import Model
 from humotion_ros.motion.atlas import Atlas
 from humotion_ros.motion.charting import DIMENSIONS, Survey, Tables
 from humotion_ros.motion.examples import RATE, Examples, pose_weights
-from humotion_ros.motion.lessons import Report, Take
 from humotion_ros.motion.observations import Layout
 from humotion_ros.motion.particle_filter import Dynamics, ParticleFilter
+from humotion_ros.motion.takes import Report, Take
 from humotion_ros.motion.taught_tracker import TaughtTracker, model_of, stored
 from humotion_ros.motion.trust import Estimate, Trust, tuned
 from humotion_ros.settings import Settings

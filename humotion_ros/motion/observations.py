@@ -9,6 +9,7 @@ from humotion_ros.depth.descriptor import COLUMNS, ROWS
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
 from humotion_ros.geometry import Array, looking_along
+from humotion_ros.imu.observation import GRAVITY
 
 TILT, SHAPE, RATE, FORCE, CHANGE, TRAVEL = range(6)
 """The thesis observes the first two: up in each IMU's frame, and the depth descriptor. The others show movement: each
@@ -98,7 +99,7 @@ class Observer:
                     f"The model reads IMUs on {', '.join(parts)}, and these are on {', '.join(imus.parts)}. "
                     "Wear and name them as in training, or train again."
                 )
-            given = np.array((imus.tilts, imus.rates, imus.accelerations - 9.81 * imus.tilts))
+            given = np.array((imus.tilts, imus.rates, imus.accelerations - GRAVITY * imus.tilts))
             for column, part in enumerate(imus.parts):
                 if part in parts and imus.live[column]:
                     values[:, parts.index(part)] = given[:, column]

@@ -7,13 +7,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
+from humotion_ros.models import Model
 from humotion_ros.motion.examples import RATE, Examples, pose_weights, stacked
 from humotion_ros.motion.gaussian_process import INDUCING, Processes
-from humotion_ros.motion.lessons import Report, Take
 from humotion_ros.motion.mappings import gaussian
 from humotion_ros.motion.observations import Layout
+from humotion_ros.motion.takes import Report, Take
 from humotion_ros.motion.taught_tracker import TaughtTracker, model_of, stored
 from humotion_ros.motion.trust import Estimate, Trust, tuned
 from humotion_ros.settings import Settings

@@ -11,8 +11,8 @@ from humotion_ros.body.model import LENGTHS, POINTS
 from humotion_ros.data import NO_CAMERA, Skeleton, Skeletons
 from humotion_ros.errors import InputError
 from humotion_ros.findings import WEARER, Activity, Findings, Moment, body_id_of
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array, rigid, transform
+from humotion_ros.models import Model
 from humotion_ros.motion.examples import POSE_SIZE, Examples
 from humotion_ros.motion.observations import Layout, Observer, level_axes, track_in_view
 from humotion_ros.motion.pose_vectors import SIZE, pose_of

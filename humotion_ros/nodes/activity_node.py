@@ -9,8 +9,8 @@ from humotion_ros.data import Skeleton, Skeletons, View
 from humotion_ros.depth.descriptor import COLUMNS, ROWS
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
-from humotion_ros.formats.models import Model, load_model
 from humotion_ros.imu.observation import GRAVITY, ImuObservation
+from humotion_ros.models import Model, load_model
 from humotion_ros.nodes.activity_messages import activities_message
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.moments import MomentSource

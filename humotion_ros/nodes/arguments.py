@@ -1,5 +1,6 @@
 """The graph's arguments, and the files of settings that they are laid over."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -9,6 +10,7 @@ import yaml
 
 from humotion_ros.errors import InputError
 from humotion_ros.settings import Settings, parse
+from humotion_ros.share import share_folder
 
 _OWN_ARGUMENTS = {
     "camera": "A preset from config/cameras: azure_kinect, depthai, openni2, orbbec, realsense or zed.",
@@ -26,12 +28,6 @@ _OWN_ARGUMENTS = {
 }
 ARGUMENTS = {**_OWN_ARGUMENTS, **{setting.name: setting.metadata["text"] for setting in fields(Settings)}}
 """Each name and its description. An empty value is the same as none."""
-
-
-def share_folder() -> Path:
-    """Where config/, msg/ and urdf/ are: in the install, or in the checkout."""
-    places = (place for above in Path(__file__).parents[1:] for place in (above / "share" / "humotion_ros", above))
-    return next(place for place in places if (place / "config" / "tracking.yaml").exists())
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -74,3 +70,10 @@ def understand(arguments: Mapping[str, str]) -> tuple[dict[str, str], Settings]:
         raise InputError(f"There is no argument called {name!r}. Choose from {', '.join(ARGUMENTS)}.")
     values = _layered({name: value for name, value in arguments.items() if value})
     return {name: str(values.pop(name)) for name in _OWN_ARGUMENTS if name in values}, Settings(**parse(values))
+
+
+def namespace_of(text: str) -> str:
+    """As ROS wants it: with a slash in front, and none behind."""
+    if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", text.strip("/"), re.ASCII):
+        raise InputError(f"namespace is {text!r}. Use letters, digits and _, starting with a letter.")
+    return f"/{text.strip('/')}"

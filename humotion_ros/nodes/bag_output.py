@@ -9,15 +9,13 @@ from typing import Any
 from rclpy.serialization import serialize_message
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
 from humotion_ros.formats import table
-from humotion_ros.formats.bags import TF_TYPES
+from humotion_ros.formats.bags import TF_TYPES, own_typestore
 from humotion_ros.nodes import topics
 from humotion_ros.nodes.activity_messages import activities_message
-from humotion_ros.nodes.arguments import share_folder
 from humotion_ros.nodes.follower import type_name
 from humotion_ros.nodes.gesture_messages import gestures_message
 from humotion_ros.nodes.markers import markers_message
@@ -42,9 +40,6 @@ class BagFile:
 
     def __init__(self, path: Path) -> None:
         _refuse_existing(path)
-        self._store = get_typestore(Stores.ROS2_JAZZY)
-        for file in (share_folder() / "msg").glob("*.msg"):
-            self._store.register(get_types_from_msg(file.read_text(), f"humotion_ros/msg/{file.stem}"))
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.open()
@@ -53,7 +48,7 @@ class BagFile:
     def write(self, topic: str, kind: str, stamp: int, data: bytes) -> None:
         if (topic, kind) not in self._connections:
             qos = [_LATCHED] if topic.endswith("tf_static") else []
-            added = self._writer.add_connection(topic, kind, typestore=self._store, offered_qos_profiles=qos)
+            added = self._writer.add_connection(topic, kind, typestore=own_typestore(), offered_qos_profiles=qos)
             self._connections[topic, kind] = added
         self._writer.write(self._connections[topic, kind], stamp, data)
 
@@ -72,18 +67,25 @@ def _messages(moment: Moment, found: Findings) -> Iterator[tuple[str, Any]]:
 
 
 @contextmanager
-def bag_writer(path: Path) -> Iterator[table.Writer]:
-    """What the nodes would have published. The bag gets its name only once it is whole."""
+def whole_bag(path: Path) -> Iterator[BagFile]:
+    """The bag gets its name only once the block has succeeded."""
     _refuse_existing(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        with closing(BagFile(Path(folder, path.name))) as bag:
+        with closing(BagFile(draft := Path(folder, path.name))) as bag:
+            yield bag
+        draft.rename(path)
 
-            def write(moment: Moment, found: Findings) -> None:
-                if found.skeletons:
-                    bag.write("/tf", TF_TYPES[0], moment.stamp, tf_message(found.skeletons))
-                for topic, message in _messages(moment, found):
-                    bag.write(f"/{topic}", type_name(type(message)), moment.stamp, serialize_message(message))
 
-            yield write
-        Path(folder, path.name).rename(path)
+@contextmanager
+def bag_writer(path: Path) -> Iterator[table.Writer]:
+    """What the nodes would have published."""
+    with whole_bag(path) as bag:
+
+        def write(moment: Moment, found: Findings) -> None:
+            if found.skeletons:
+                bag.write("/tf", TF_TYPES[0], moment.stamp, tf_message(found.skeletons))
+            for topic, message in _messages(moment, found):
+                bag.write(f"/{topic}", type_name(type(message)), moment.stamp, serialize_message(message))
+
+        yield write

@@ -18,7 +18,7 @@ from humotion_ros.nodes.arguments import camera_presets
 from humotion_ros.nodes.survey import Stream, Survey
 from humotion_ros.settings import Settings
 from humotion_ros.settings.depth import DEPTH_TOPIC, sibling_info
-from humotion_ros.transforms import nanoseconds
+from humotion_ros.timing import nanoseconds
 
 
 class Checkup:

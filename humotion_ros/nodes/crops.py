@@ -12,6 +12,7 @@ from humotion_ros.data import Crop, People
 from humotion_ros.depth.views import PERSON_REACH
 from humotion_ros.errors import InputError
 from humotion_ros.formats.images import decode_png
+from humotion_ros.formats.own_messages import people_of
 from humotion_ros.nodes import messages, topics
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
@@ -54,10 +55,10 @@ def expanded(message: msg.CompressedPeople) -> People:
     for person, size in zip(message.people.people, message.sizes, strict=True):
         person.depth = messages.packed("H", decode_png(bytes(message.pngs[start : start + size])) * message.unit)
         start += size
-    return messages.people_of(message.people)
+    return people_of(message.people)
 
 
 def follow_people(node: BaseNode, callback: Callable[[People], object]) -> Follower:
     if node.settings.remote_camera:
         return Follower(node, topics.COMPRESSED_PEOPLE, [msg.CompressedPeople], lambda m: callback(expanded(m)))
-    return Follower(node, topics.PEOPLE, [msg.People], lambda m: callback(messages.people_of(m)))
+    return Follower(node, topics.PEOPLE, [msg.People], lambda m: callback(people_of(m)))

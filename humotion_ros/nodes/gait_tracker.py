@@ -7,15 +7,15 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from humotion_ros.data import View
 from humotion_ros.findings import Moment
-from humotion_ros.formats.models import load_model
 from humotion_ros.formats.silhouettes import picture_of
 from humotion_ros.gait import tracker
 from humotion_ros.gait.subtraction import Masker
-from humotion_ros.nodes import messages
+from humotion_ros.models import load_model
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
 from humotion_ros.nodes.skeleton_output import SkeletonOutput
 from humotion_ros.settings.gait import IMAGE_TOPIC
+from humotion_ros.timing import nanoseconds
 
 
 class GaitTracker(BaseNode):
@@ -32,7 +32,7 @@ class GaitTracker(BaseNode):
 
     def _on_image(self, message: Any) -> None:
         self.received()
-        stamp = messages.nanoseconds(message.header.stamp) or self.get_clock().now().nanoseconds
+        stamp = nanoseconds(message.header.stamp) or self.get_clock().now().nanoseconds
         mask = self._masker.step(picture_of(message), stamp)
         found = self._tracker.step(Moment(View.level(stamp, self.settings.base_frame), silhouette=mask))
         if found.skeletons:

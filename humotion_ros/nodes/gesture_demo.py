@@ -15,12 +15,13 @@ from humotion_ros.geometry import Array
 from humotion_ros.gestures.training import train
 from humotion_ros.gestures.vocabulary import Vocabulary
 from humotion_ros.imu.parts import usual_topic
-from humotion_ros.motion.lessons import Take
-from humotion_ros.nodes import mocap_simulation
+from humotion_ros.motion.takes import Take
+from humotion_ros.nodes import simulated_streams
 from humotion_ros.nodes.gesture_messages import VIEWER
 from humotion_ros.nodes.topics import ENABLE, GESTURES, OBSERVATIONS
+from humotion_ros.nodes.visitor import visitor
 from humotion_ros.simulation.gestures import RATE, Performer, worn_moments
-from humotion_ros.transforms import nanoseconds
+from humotion_ros.timing import nanoseconds
 
 WORN = ("l_upper_arm", "l_forearm", "r_upper_arm", "r_forearm")
 _SCRIPT = {
@@ -50,13 +51,8 @@ def teach_surgeon() -> Vocabulary:
 
 def photograph_viewer(alive: Callable[[], bool]) -> Array:
     """One panel after each gesture."""
-    rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
-    node = rclpy.create_node("surgeon")
-    try:
+    with visitor("surgeon") as node:
         panels = _operate(node, alive)
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()
     return np.vstack([np.hstack(panels[:3]), np.hstack(panels[3:])])
 
 
@@ -83,7 +79,7 @@ def _operate(node: Any, alive: Callable[[], bool]) -> list[Array]:
     listened_to = (*publishers, OBSERVATIONS, *(f"{VIEWER}/{label}" for label in ("slice", "window")))
     wait(lambda: images and switch.service_is_ready() and all(map(node.count_subscribers, listened_to)))
     wait(lambda: True, 1.0)
-    for count, (stamp, topic, message) in enumerate(mocap_simulation.imus(person.motion(), WORN, RATE, seed=1), 1):
+    for count, (stamp, topic, message) in enumerate(simulated_streams.imus(person.motion(), WORN, RATE, seed=1), 1):
         publishers[topic].publish(message)
         frame, part = divmod(count, len(WORN))
         if part == 0 and frame > RATE:  # no faster than the graph follows

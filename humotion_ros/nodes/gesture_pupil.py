@@ -1,15 +1,12 @@
 """The terminal's side of teaching: ask the recogniser for a lesson, and show its prompts."""
 
-import os
 import select
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import rclpy
-from rclpy.exceptions import InvalidNamespaceException
 
 import humotion_ros.msg as msg
 import humotion_ros.srv as srv
@@ -79,17 +76,3 @@ class Pupil:
             print(self._ask(command=_Request.MARK).message, flush=True)
         except InputError as error:
             print(error, flush=True)
-
-
-@contextmanager
-def connected(namespace: str = "") -> Iterator[Pupil]:
-    rclpy.init(args=[], signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
-    try:
-        node = rclpy.create_node(f"teach_{os.getpid()}", namespace=namespace)
-    except InvalidNamespaceException:
-        raise InputError(f"--namespace is {namespace!r}. Use letters, digits and _, starting with a letter.") from None
-    try:
-        yield Pupil(node)
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()

@@ -16,7 +16,6 @@ from humotion_ros.gestures import recognizer
 from humotion_ros.gestures.bindings import read_bindings
 from humotion_ros.gestures.control import Control, spoken
 from humotion_ros.gestures.vocabulary import Vocabulary
-from humotion_ros.nodes.arguments import share_folder
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower, type_name
 from humotion_ros.nodes.gesture_messages import gestures_message
@@ -24,6 +23,7 @@ from humotion_ros.nodes.gesture_outputs import Outputs
 from humotion_ros.nodes.gesture_teacher import Teacher
 from humotion_ros.nodes.moments import MomentSource
 from humotion_ros.nodes.topics import ENABLE, GESTURES, OBSERVATIONS
+from humotion_ros.share import share_folder
 
 _LESSON_SILENCE = 15.0
 """Seconds without the sensors after which a lesson is given up."""

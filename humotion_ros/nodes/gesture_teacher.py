@@ -8,11 +8,11 @@ import humotion_ros.msg as msg
 import humotion_ros.srv as srv
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
-from humotion_ros.formats.models import check_destination, load_model, save_model
 from humotion_ros.gestures.arms import Arms
 from humotion_ros.gestures.lesson import Lesson, State
 from humotion_ros.gestures.taught import Taught
 from humotion_ros.gestures.vocabulary import Vocabulary
+from humotion_ros.models import check_destination, load_model, save_model
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.topics import LATCHED, LESSON, TEACH
 

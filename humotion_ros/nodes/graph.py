@@ -1,7 +1,6 @@
 """The node graph as data. The launch file and `humotion run` both start what this returns."""
 
 import os
-import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -9,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from humotion_ros.errors import InputError
-from humotion_ros.formats.models import Model, is_model, load_model
-from humotion_ros.nodes.arguments import share_folder, understand
+from humotion_ros.models import Model, is_model, load_model
+from humotion_ros.nodes.arguments import namespace_of, understand
 from humotion_ros.settings import Settings, from_text
+from humotion_ros.share import share_folder
 from humotion_ros.trackers import by_kind, node_for
 
 
@@ -85,9 +85,7 @@ def build(arguments: Mapping[str, str]) -> Graph:
         merged = {name: value for process in processes for name, value in process.parameters.items()}
         processes = [Process("composed", merged, arguments=names, respawn=True)]
     processes += [Process(name, parameters(name), ends_graph=True) for name in ends]
-    namespace, config = own.get("namespace", "").strip("/"), share_folder() / "config"
-    if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", namespace, re.ASCII):
-        raise InputError(f"namespace is {namespace!r}. Use letters, digits and _, starting with a letter.")
+    namespace, config = namespace_of(own.get("namespace", "")), share_folder() / "config"
     if flag("rviz", bool(shutil.which("rviz2") and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")))):
         if not shutil.which("rviz2"):
             raise InputError("RViz is not installed. Install ros-$ROS_DISTRO-rviz2, or leave out rviz:=true.")
@@ -97,7 +95,7 @@ def build(arguments: Mapping[str, str]) -> Graph:
     environment = (
         {} if any(map(os.environ.get, profiles)) else dict.fromkeys(profiles, str(config / "shared_memory.xml"))
     )
-    return Graph(processes, f"/{namespace}", environment)
+    return Graph(processes, namespace, environment)
 
 
 def _with_models(settings: Settings, models: Mapping[str, Model], folder_of: Mapping[str, str]) -> Settings:

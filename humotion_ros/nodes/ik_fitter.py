@@ -7,8 +7,9 @@ from collections import deque
 import humotion_ros.msg as msg
 from humotion_ros.data import Sightings, View
 from humotion_ros.fitting.fitter import Fitter
+from humotion_ros.formats.own_messages import sightings_of
 from humotion_ros.imu.observation import ImuObservation
-from humotion_ros.nodes import messages, topics, warm_up
+from humotion_ros.nodes import topics, warm_up
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
 from humotion_ros.nodes.imu_messages import observation_of
@@ -43,7 +44,7 @@ class IkFitter(BaseNode):
 
     def _on_landmarks(self, message: msg.Sightings) -> None:
         self.received()
-        self._camera_heard, sightings = time.monotonic(), messages.sightings_of(message)
+        self._camera_heard, sightings = time.monotonic(), sightings_of(message)
         stamp = sightings.view.stamp
         imus = next((imus for imus in reversed(self._imus) if recent(imus.stamp, stamp)), None)
         if self._imus and not imus and self._imus[-1].live.any():

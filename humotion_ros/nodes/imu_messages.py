@@ -10,7 +10,7 @@ from humotion_ros.geometry import Array
 from humotion_ros.imu.observation import ImuObservation
 from humotion_ros.imu.samples import Sample
 from humotion_ros.nodes.messages import header, packed, xyz
-from humotion_ros.transforms import nanoseconds
+from humotion_ros.timing import nanoseconds
 
 
 def imu_message(part: str, sample: Sample) -> Imu:

@@ -1,4 +1,4 @@
-"""The stages' data to ROS messages and back."""
+"""The stages' data to ROS messages."""
 
 import array
 from typing import Any
@@ -11,12 +11,9 @@ from std_msgs.msg import Header
 
 import humotion_ros.msg as msg
 from humotion_ros import data
-from humotion_ros.body.kinematics import Pose
-from humotion_ros.body.model import ANGLES, LENGTHS, POINTS
+from humotion_ros.body.model import POINTS
 from humotion_ros.depth.camera import Camera
-from humotion_ros.errors import InputError
-from humotion_ros.geometry import Array, about, matrix_of, poses_of
-from humotion_ros.transforms import nanoseconds, values_of
+from humotion_ros.geometry import Array, poses_of
 
 
 def time_of(stamp: int) -> Time:
@@ -69,20 +66,6 @@ def _pinhole(camera: Camera) -> msg.Pinhole:
     return msg.Pinhole(width=camera.width, height=camera.height, fx=fx, fy=fy, cx=cx, cy=cy)
 
 
-def _camera(pinhole: msg.Pinhole) -> Camera:
-    camera = Camera(pinhole.width, pinhole.height, pinhole.fx, pinhole.fy, pinhole.cx, pinhole.cy)
-    _require(
-        np.isfinite(camera.intrinsics).all() and min(camera.width, camera.height, camera.fx, camera.fy) > 0, "camera"
-    )
-    return camera
-
-
-def _require(sound: Any, part: str) -> None:
-    """Kernels check no bounds, so nothing may reach them unchecked."""
-    if not sound:
-        raise InputError(f"A message has an impossible {part}, and was dropped. Check what else publishes that topic.")
-
-
 def _view_message(view: data.View) -> msg.View:
     pose, placement = Transform(), view.placement
     fill(pose.translation, pose.rotation, poses_of(placement.from_camera[None])[0].tolist())
@@ -94,20 +77,6 @@ def _view_message(view: data.View) -> msg.View:
         camera_pose=pose,
         publish_in_reference=placement.is_target,
     )
-
-
-def _view(message: Any) -> data.View:
-    view = message.view
-    up, pose = np.array([view.up.x, view.up.y, view.up.z]), values_of(view.camera_pose)
-    _require(abs(up @ up - 1) < 0.01 and np.isfinite(pose).all() and pose[3:].any(), "view")
-    placement = data.Placement(view.reference_frame, matrix_of(pose), view.publish_in_reference)
-    stamp, frame_id = nanoseconds(message.header.stamp), message.header.frame_id
-    return data.View(stamp, frame_id, _camera(view.camera), placement, up, view.camera_height)
-
-
-def _image(values: Any, camera: Camera) -> Array:
-    _require(len(values) == camera.width * camera.height, "image size")
-    return np.asarray(values).reshape(camera.height, camera.width)
 
 
 def people_message(people: data.People) -> msg.People:
@@ -127,18 +96,6 @@ def people_message(people: data.People) -> msg.People:
     return msg.People(header=header(view.stamp, view.frame_id), view=_view_message(view), people=crops)
 
 
-def people_of(message: msg.People) -> data.People:
-    crops = []
-    for person in message.people:
-        camera, centre = _camera(person.camera), np.array([person.centre.x, person.centre.y, person.centre.z])
-        _require(np.abs(centre).max() < 100 and centre[2] > 0, "centre")
-        depth = _image(person.depth, camera)
-        mask = _image(np.unpackbits(np.asarray(person.mask))[: depth.size].view(bool), camera)
-        intensity = _image(person.intensity, camera) if person.intensity else None
-        crops.append(data.Crop(person.track, person.score, centre, camera, depth, mask, intensity))
-    return data.People(_view(message), crops)
-
-
 def sightings_message(sightings: data.Sightings) -> msg.Sightings:
     view, people = sightings.view, []
     for one in sightings.people:
@@ -152,24 +109,6 @@ def sightings_message(sightings: data.Sightings) -> msg.Sightings:
     return msg.Sightings(header=header(view.stamp, view.frame_id), view=_view_message(view), people=people)
 
 
-def sightings_of(message: msg.Sightings) -> data.Sightings:
-    people = []
-    for one in message.people:
-        points, errors, insets, lengths = (np.array(v) for v in (one.points, one.errors, one.insets, one.lengths))
-        _require(one.names and set(one.names) <= set(POINTS), "landmark name")
-        _require(len(points) / 3 == len(errors) == len(insets) == len(one.seen) == len(one.names), "landmark count")
-        _require(np.abs(np.concatenate([points, errors, insets, lengths])).max() < 100 and errors.min() > 0, "landmark")
-        _require(not len(lengths) or (len(lengths) == len(LENGTHS) and lengths.min() > 0), "limb length")
-        patch = None
-        if one.patch:
-            camera = _camera(one.patch_camera)
-            _require(min(camera.width, camera.height) > 2 and np.isfinite(one.patch_roll), "patch")
-            patch = data.Patch(_image(one.patch, camera), camera, about(2, one.patch_roll))
-        measured = (points.reshape(-1, 3), errors, insets, np.array(one.seen), lengths if len(lengths) else None)
-        people.append(data.Landmarks(one.track, tuple(one.names), *measured, patch))
-    return data.Sightings(_view(message), people)
-
-
 def skeletons_message(skeletons: data.Skeletons) -> msg.Skeletons:
     return msg.Skeletons(header=header(skeletons.view.stamp, skeletons.frame_id), skeletons=_bodies(skeletons))
 
@@ -178,23 +117,6 @@ def placed_message(skeletons: data.Skeletons) -> msg.PlacedSkeletons:
     view = skeletons.view
     stamped = header(view.stamp, view.frame_id)
     return msg.PlacedSkeletons(header=stamped, view=_view_message(view), skeletons=_bodies(skeletons))
-
-
-def skeletons_of(message: msg.PlacedSkeletons) -> data.Skeletons:
-    bodies = []
-    for one in message.skeletons:
-        p, q, v = one.root.position, one.root.orientation, one.velocity
-        root, velocity = np.array([p.x, p.y, p.z, q.x, q.y, q.z, q.w]), np.array([v.x, v.y, v.z])
-        angles, lengths = np.array(one.angles, float), np.array(one.lengths, float)
-        _require((len(angles), len(lengths), len(one.joints)) == (len(ANGLES), len(LENGTHS), len(POINTS)), "skeleton")
-        joints = np.array([(j.position.x, j.position.y, j.position.z, j.confidence, j.seen) for j in one.joints])
-        numbers = np.concatenate([root, velocity, angles, lengths, joints.ravel()])
-        _require(np.isfinite(numbers).all() and root[3:].any() and lengths.min() > 0, "skeleton")
-        pose = Pose(matrix_of(root), angles, lengths)
-        bodies.append(
-            data.Skeleton(one.id, pose, joints[:, :3].copy(), joints[:, 3].copy(), joints[:, 4] > 0, velocity)
-        )
-    return data.Skeletons(_view(message), bodies)
 
 
 def _bodies(skeletons: data.Skeletons) -> list[msg.Skeleton]:

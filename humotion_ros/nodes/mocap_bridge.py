@@ -6,10 +6,10 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 import humotion_ros.msg as msg
+from humotion_ros.formats.mocap_calibration import load_calibration, save_calibration
 from humotion_ros.formats.reference_poses import REFERENCE
 from humotion_ros.geometry import Array
 from humotion_ros.mocap.calibration import Calibration
-from humotion_ros.mocap.calibration_file import load_calibration, save_calibration
 from humotion_ros.mocap.goals import JOINT_NAMES
 from humotion_ros.mocap.targets import TARGETS, worn_targets
 from humotion_ros.mocap.tracker import MocapTracker, Session, warm_up

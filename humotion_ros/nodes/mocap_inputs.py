@@ -17,7 +17,7 @@ from humotion_ros.mocap.dtrack import MAX_BYTES, Datagrams
 from humotion_ros.mocap.targets import FARTHEST, TARGETS, Gatherer
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
-from humotion_ros.transforms import nanoseconds
+from humotion_ros.timing import nanoseconds
 
 Callback = Callable[[int, str, Array], object]
 """Takes a stamp, a frame's name and the targets."""

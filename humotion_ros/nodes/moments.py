@@ -9,8 +9,9 @@ import humotion_ros.msg as msg
 from humotion_ros.data import People, View
 from humotion_ros.depth.descriptor import Descriptors
 from humotion_ros.findings import Moment
+from humotion_ros.formats.own_messages import skeletons_of
 from humotion_ros.imu.observation import ImuObservation
-from humotion_ros.nodes import messages, topics
+from humotion_ros.nodes import topics
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.crops import follow_people
 from humotion_ros.nodes.follower import Follower
@@ -60,7 +61,7 @@ class MomentSource:
             self._give(self._described)
 
     def _on_skeletons(self, message: Any) -> None:
-        skeletons = messages.skeletons_of(message)
+        skeletons = skeletons_of(message)
         self._give(replace(self._described, view=skeletons.view, skeletons=skeletons))
 
     def _give(self, moment: Moment) -> None:

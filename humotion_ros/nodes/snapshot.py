@@ -16,7 +16,8 @@ from humotion_ros.errors import InputError
 from humotion_ros.formats.images import camera_of, depth_of
 from humotion_ros.geometry import Array
 from humotion_ros.nodes import topics
-from humotion_ros.transforms import nanoseconds
+from humotion_ros.nodes.visitor import visitor
+from humotion_ros.timing import nanoseconds
 
 _MOMENTS = (2.6, 5.6, 8.0, 11.4, 14.2, 16.0)
 """Seconds into the scene."""
@@ -29,14 +30,12 @@ def _skeleton(message: msg.Skeleton) -> Skeleton:
 
 
 def photograph_demo(depth_topic: str, info_topic: str, alive: Callable[[], bool]) -> Array:
-    rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
-    node = rclpy.create_node("snapshot")
     images: OrderedDict[int, Image] = OrderedDict()
     infos, answers, pictures = list[CameraInfo](), list[msg.Skeletons](), list[Array]()
-    node.create_subscription(msg.Skeletons, topics.SKELETONS, answers.append, 10)
-    node.create_subscription(CameraInfo, info_topic, infos.append, 10)
     deadline, listening = time.monotonic() + _PATIENCE, False
-    try:
+    with visitor("snapshot") as node:
+        node.create_subscription(msg.Skeletons, topics.SKELETONS, answers.append, 10)
+        node.create_subscription(CameraInfo, info_topic, infos.append, 10)
         while len(pictures) < len(_MOMENTS):
             if not alive() or time.monotonic() > deadline:
                 raise InputError("The demo's graph gave no skeletons. The log above says why.")
@@ -54,7 +53,4 @@ def photograph_demo(depth_topic: str, info_topic: str, alive: Callable[[], bool]
                 depth = depth_of(images[stamp])
                 view = View(stamp, "", camera_of(infos[0], depth.shape[1], depth.shape[0]), Placement(), IMAGE_UP, 0)
                 pictures.append(draw(depth, Skeletons(view, [_skeleton(s) for s in answer.skeletons]), 480))
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()
     return np.vstack([np.hstack(pictures[:3]), np.hstack(pictures[3:])])

@@ -16,6 +16,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 from tf2_msgs.msg import TFMessage
 
 from humotion_ros.nodes.follower import matching_qos, type_name
+from humotion_ros.nodes.visitor import visitor
 from humotion_ros.transforms import TransformHistory
 
 _SENSORS = (CameraInfo, CompressedImage, Image, Imu, PointCloud2, PoseStamped)
@@ -55,8 +56,7 @@ class Survey:
 
 
 def survey(seconds: float) -> Survey:
-    rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
-    node, found, subscriptions = rclpy.create_node("humotion_doctor"), Survey({}, TransformHistory()), {}
+    found, subscriptions = Survey({}, TransformHistory()), dict[str, Any]()
 
     def hear(stream: Stream, data: bytes) -> None:
         stream.arrivals.append(time.time())
@@ -76,14 +76,11 @@ def survey(seconds: float) -> Survey:
             if len(stream.arrivals) >= _ENOUGH_IMAGES and topic in subscriptions:
                 node.destroy_subscription(subscriptions.pop(topic))
 
-    try:
+    with visitor("humotion_doctor") as node:
         node.create_timer(0.25, follow_new_topics)
         end = time.monotonic() + _DISCOVERY_SECONDS + seconds
         while time.monotonic() < end:
             rclpy.spin_once(node, timeout_sec=0.1)
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()
     for topic, stream in found.of(TFMessage).items():
         for message in stream.messages():
             found.transforms.add(message.transforms, static=topic.endswith("_static"))

@@ -12,7 +12,8 @@ from humotion_ros.geometry import Array, matrix_of
 from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.follower import Follower
 from humotion_ros.nodes.topics import GROUND_FRAME, TF_STATIC
-from humotion_ros.transforms import HOLD, TransformHistory, nanoseconds, values_of
+from humotion_ros.timing import nanoseconds
+from humotion_ros.transforms import HOLD, TransformHistory, values_of
 
 
 class Tf2History:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from humotion_ros.atomic import replacing
 from humotion_ros.body.model import LENGTHS
 from humotion_ros.errors import InputError
-from humotion_ros.formats.atomic import replacing
 from humotion_ros.mocap.calibration import Calibration
 from humotion_ros.mocap.goals import JOINT_NAMES
 from humotion_ros.mocap.targets import TARGETS

@@ -8,16 +8,16 @@ import numpy as np
 from tqdm import tqdm
 
 from humotion_ros.body.kinematics import Pose
-from humotion_ros.body.model import LIMBS, POINT_LINKS, stature_of
+from humotion_ros.body.model import LIMBS, POINT_LINKS
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
-from humotion_ros.formats.models import Model
 from humotion_ros.geometry import Array
-from humotion_ros.motion.lessons import Take, warn
+from humotion_ros.models import Model
+from humotion_ros.motion.folds import folds_of
+from humotion_ros.motion.takes import Take, warn
 from humotion_ros.settings import Settings
 from humotion_ros.trackers import tracker_for
 
-FOLDS = 3
 _MOST_TRIED = 16_000
 ERRORS = ("angular error (deg)", "distance error (mm)", "limbs after a rigid fit (mm)")
 
@@ -38,35 +38,6 @@ class Outcome:
     def verdict(self) -> str:
         """The label that was given most often."""
         return next((label for label, _ in Counter(self.labels).most_common() if label), "")
-
-
-def by_person(takes: Sequence[Take]) -> bool:
-    people = {take.person for take in takes}
-    return "" not in people and len(people) > 1
-
-
-def folds_of(takes: Sequence[Take]) -> Array:
-    """The fold in which each take is held out, or -1 if holding it out would leave its label untaught.
-
-    Where takes name their people, a person's takes stay together. Otherwise skeletons of like size do, since they are
-    likely to be the same person.
-    """
-    folds, people = np.full(len(takes), -1), sorted({take.person for take in takes})
-    for turn, label in enumerate(sorted({take.label for take in takes})):
-        members = sorted((i for i, take in enumerate(takes) if take.label == label), key=lambda i: _size(takes[i]))
-        if by_person(takes):
-            chosen = [people.index(takes[i].person) % FOLDS for i in members]
-        else:
-            shift = turn if len(members) < FOLDS else 0
-            chosen = [(rank * FOLDS // len(members) + shift) % FOLDS for rank in range(len(members))]
-        if len(set(chosen)) > 1:
-            folds[members] = chosen
-    return folds
-
-
-def _size(take: Take) -> float:
-    statures = [stature_of(body.pose.lengths) for m in take.moments if m.skeletons for body in m.skeletons.bodies]
-    return float(np.median(statures or [0]))
 
 
 def pose_errors(estimate: Pose, truth: Pose) -> tuple[float, float, float]:

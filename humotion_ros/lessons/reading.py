@@ -1,11 +1,7 @@
 """Labelled recordings to learn from: FOLDER/<label>/<recording>, each with or without reference poses."""
 
-import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,37 +9,18 @@ from tqdm import tqdm
 
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.data import Skeletons
-from humotion_ros.errors import InputError
-from humotion_ros.findings import Moment
+from humotion_ros.errors import InputError, naming
+from humotion_ros.formats import bags, imu_files, motion_files
 from humotion_ros.formats.bags import natural_order
+from humotion_ros.formats.imu_recordings import has_imus
+from humotion_ros.formats.reference_poses import reference_skeletons
 from humotion_ros.geometry import Array, looking_along, rigid
+from humotion_ros.motion.takes import Take, warn
+from humotion_ros.pipeline import Moments, sensors_in
 from humotion_ros.settings import Settings
 
-Report = Callable[[str], object]
-FEWEST_MOMENTS = 10
 _NEAR = 0.1
 """Seconds within which a reference pose counts as simultaneous."""
-
-
-@dataclass(frozen=True)
-class Take:
-    label: str
-    name: str
-    moments: list[Moment]
-    """Never empty, and without images."""
-    poses: list[Pose] | None = None
-    """One for each moment, in a frame with z up. Moments that the reference does not cover are left out."""
-
-    @property
-    def person(self) -> str:
-        """anna, for a take called anna_take3. Otherwise empty."""
-        match = re.fullmatch(r"(.+)_take\d+", self.name, re.IGNORECASE)
-        return match[1].lower() if match else ""
-
-    @property
-    def seconds(self) -> Array:
-        """Each moment's time since the first."""
-        return np.array([moment.stamp - self.moments[0].stamp for moment in self.moments]) * 1e-9
 
 
 @dataclass(frozen=True)
@@ -54,12 +31,6 @@ class Lesson:
     name: str
     recording: Path
     mocap: Path | None
-
-
-@cache
-def warn(text: str) -> None:
-    """Once for each text."""
-    tqdm.write(f"humotion: warning: {text}", sys.stderr)
 
 
 def find_lessons(folder: Path) -> list[Lesson]:
@@ -77,9 +48,6 @@ def find_lessons(folder: Path) -> list[Lesson]:
 
 
 def _lessons_in(label: Path) -> list[Lesson]:
-    from humotion_ros.formats import bags, imu_files, motion_files
-    from humotion_ros.formats.imu_recordings import has_imus
-
     entries, lessons = _entries(label), []
     mocap = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in motion_files.SUFFIXES]
     for entry in entries:
@@ -100,7 +68,7 @@ def _lessons_in(label: Path) -> list[Lesson]:
 def read_lessons(
     folder: Path, sensors: Sequence[str], settings: Settings | None = None, *, poses: bool = True
 ) -> list[Take]:
-    """`sensors` are from `formats.models.SENSORS`.
+    """`sensors` are from `models.SENSORS`.
 
     Reference poses come from the mocap file of the same stem, else from reference skeletons in the recording, else
     from tracking its depth images.
@@ -112,41 +80,11 @@ def read_lessons(
     return takes
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Say which file an error within the block is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def check_takes(takes: Sequence[Take]) -> None:
-    """That they can be learned from together."""
-    parts = [{part for moment in take.moments if moment.imus for part in moment.imus.parts} for take in takes]
-    every = set[str]().union(*parts)
-    for take, own in zip(takes, parts, strict=True):
-        if len(take.moments) < FEWEST_MOMENTS:
-            raise InputError(
-                f"{take.label}/{take.name} has {len(take.moments)} samples, and a take needs {FEWEST_MOMENTS}. "
-                "Record it again, or move it away."
-            )
-        if own != every:
-            raise InputError(
-                f"{take.label}/{take.name} lacks the IMU on {', '.join(sorted(every - own))}, which other takes have. "
-                "Record it again, or move it away."
-            )
-
-
 def _entries(folder: Path) -> list[Path]:
     return sorted((entry for entry in folder.iterdir() if not entry.name.startswith((".", "__"))), key=natural_order)
 
 
 def _read(lesson: Lesson, sensors: tuple[str, ...], settings: Settings, poses: bool) -> Take:
-    from humotion_ros.formats.motion_files import read_motion
-    from humotion_ros.formats.reference_poses import reference_skeletons
-    from humotion_ros.pipeline import Moments, sensors_in
-
     moments = Moments(lesson.recording, sensors, settings)
     take = Take(lesson.label, lesson.name, [replace(moment, frame=None) for moment in moments])
     for problem in moments.problems:
@@ -156,7 +94,7 @@ def _read(lesson: Lesson, sensors: tuple[str, ...], settings: Settings, poses: b
     if not poses:
         return take
     if lesson.mocap:
-        motion, seconds = read_motion(lesson.mocap), take.seconds
+        motion, seconds = motion_files.read_motion(lesson.mocap), take.seconds
         times = seconds[seconds <= motion.seconds + _NEAR / 2]
         return _with_poses(take, list(zip(times, motion.at(times), strict=True)), lesson)
     if reference := _poses_in(reference_skeletons(lesson.recording), take):

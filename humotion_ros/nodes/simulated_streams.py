@@ -2,9 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,13 +12,12 @@ from tf2_msgs.msg import TFMessage
 
 from humotion_ros.body.motion import Motion
 from humotion_ros.data import Placement, Skeleton, Skeletons, View
-from humotion_ros.errors import InputError
 from humotion_ros.formats.reference_poses import TRUTH
 from humotion_ros.geometry import inverse, poses_of
 from humotion_ros.imu import parts
 from humotion_ros.mocap import targets
 from humotion_ros.nodes import messages
-from humotion_ros.nodes.bag_output import BagFile
+from humotion_ros.nodes.bag_output import whole_bag
 from humotion_ros.nodes.follower import type_name
 from humotion_ros.nodes.imu_messages import imu_message
 from humotion_ros.simulation.demo_scene import OPTICAL_FRAME, Studio
@@ -33,16 +30,11 @@ ROOM_FRAME = "room"
 
 
 def write_bag(path: Path, streams: Iterable[Stream], progress: Callable[[float], object]) -> None:
-    """The folder appears when it is whole. `progress` is called with the seconds written."""
-    if path.exists():
-        raise InputError(f"{path} is already there, and a bag is never written over. Remove it or choose another.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        with closing(BagFile(draft := Path(folder, path.name))) as bag:
-            for stamp, topic, message in heapq.merge(*streams, key=lambda record: record[0]):
-                bag.write(topic, type_name(type(message)), stamp, serialize_message(message))
-                progress((stamp - START) * 1e-9)
-        draft.rename(path)
+    """`progress` is called with the seconds written."""
+    with whole_bag(path) as bag:
+        for stamp, topic, message in heapq.merge(*streams, key=lambda record: record[0]):
+            bag.write(topic, type_name(type(message)), stamp, serialize_message(message))
+            progress((stamp - START) * 1e-9)
 
 
 def _stamps(motion: Motion) -> list[int]:

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from humotion_ros.formats.atomic import replacing
-from humotion_ros.formats.models import Model
+from humotion_ros.atomic import replacing
 from humotion_ros.geometry import Array
-from humotion_ros.motion.validation import ERRORS, Outcome, confusion
+from humotion_ros.lessons.validation import ERRORS, Outcome, confusion
+from humotion_ros.models import Model
 
 _PER_ROW = 5
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from humotion_ros.atomic import replacing
 from humotion_ros.errors import InputError
-from humotion_ros.formats.atomic import replacing
 
 VERSION = 1
 MOST_BYTES = 2**30
