@@ -7,11 +7,11 @@ import numpy as np
 
 from humotion_ros.findings import Findings, Gesture, Moment
 from humotion_ros.geometry import Array
-from humotion_ros.gestures.arms import HEADING, STILL, TILT, ArmStream
+from humotion_ros.gestures.arms import HEADING, STILL, TILT, Arms, ArmStream
 from humotion_ros.gestures.dial import Dial
 from humotion_ros.gestures.strands import FASTEST
-from humotion_ros.gestures.strokes import near
-from humotion_ros.gestures.taught import CONTROLLING, LOWERING, RAISING
+from humotion_ros.gestures.strokes import find_stroke, near
+from humotion_ros.gestures.taught import CONTROLLING, LOWERING, RAISING, learn
 from humotion_ros.gestures.vocabulary import Vocabulary
 from humotion_ros.models import Model
 from humotion_ros.motion.particle_filter import Dynamics, ParticleFilter
@@ -60,6 +60,18 @@ class GestureRecognizer:
     def lose(self, bodies: Collection[str]) -> list[Gesture]:
         """Forget these people. Returns the ends of their gestures."""
         return [person.report(person.dial, "end") for person in map(self._people.pop, bodies) if person.dial]
+
+
+def rehearse() -> None:
+    """Learn and follow a made-up sweep, so that no lesson stops a node to load libraries and kernels."""
+    arms, angles = Arms("skeleton", ("r_forearm",)), 1 - np.cos(np.linspace(0, np.pi, RATE))
+    readings, stream = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])[:, None], ArmStream(arms)
+    timed = [(round(index * 1e9 / RATE), reading) for index, reading in enumerate(readings)]
+    samples = np.array([sample for stamp, reading in timed for sample in stream.feed(stamp, reading)])
+    vocabulary = Vocabulary(arms).including(learn("", [samples] * 2, [find_stroke(samples)] * 2, arms))
+    person = _Person("", vocabulary, vocabulary.limits())
+    for stamp, reading in timed:
+        person.step(stamp, reading)
 
 
 class _Person:

@@ -1,9 +1,9 @@
 """The gestures that a model holds, the threshold that follows from them, and their stored form."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import product
+from itertools import permutations
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from humotion_ros.models import Model
 
 MOST_GESTURES = 64
 _METHOD = "manifold"
-_ARRAYS = [field.name for field in fields(Taught) if field.name != "label"]
-_TIGHTEST, _ON_MANIFOLD = 0.58, 0.68
+_ARRAYS = [each.name for each in fields(Taught) if each.name != "label"]
+_TIGHTEST, _ON_MANIFOLD = 0.58, 0.55
 """Thresholds."""
 _USUAL_SPREAD, _WIDEST_SPREAD = 0.2, 0.8
 _SAME_REST = 0.1
@@ -28,6 +28,8 @@ _SAME_REST = 0.1
 class Vocabulary:
     arms: Arms
     gestures: tuple[Taught, ...] = ()
+    known_gaps: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    """By labels, the `_gaps` that need not be worked out again. All pairs of 18 gestures take a second."""
 
     def __post_init__(self) -> None:
         if len(self.gestures) > MOST_GESTURES:
@@ -38,10 +40,12 @@ class Vocabulary:
         return tuple(gesture.label for gesture in self.gestures)
 
     def without(self, label: str) -> "Vocabulary":
-        return Vocabulary(self.arms, tuple(gesture for gesture in self.gestures if gesture.label != label))
+        gaps = {pair: gap for pair, gap in _by_labels(self.labels, self._gaps).items() if label not in pair}
+        return Vocabulary(self.arms, tuple(gesture for gesture in self.gestures if gesture.label != label), gaps)
 
     def including(self, gesture: Taught) -> "Vocabulary":
-        return Vocabulary(self.arms, (*self.without(gesture.label).gestures, gesture))
+        others = self.without(gesture.label)
+        return Vocabulary(self.arms, (*others.gestures, gesture), others.known_gaps)
 
     @cached_property
     def strands(self) -> Strands:
@@ -71,9 +75,11 @@ class Vocabulary:
     def _gaps(self) -> Array:
         """How badly each gesture's first repetitions fit those of each other gesture."""
         gaps = np.full((len(self.gestures),) * 2, np.inf)
-        for (row, gesture), (column, charts) in product(enumerate(self.gestures), enumerate(self.strands.charts)):
-            if row != column:
-                gaps[row, column] = np.mean([self._distance(one, charts[:2]) for one in gesture.repetitions[:2]])
+        for (row, gesture), (column, other) in permutations(enumerate(self.gestures), 2):
+            if (gap := self.known_gaps.get((gesture.label, other.label))) is None:
+                charts = self.strands.charts[column][:2]
+                gap = float(np.mean([self._distance(one, charts) for one in gesture.repetitions[:2]]))
+            gaps[row, column] = gap
         return gaps
 
     @cached_property
@@ -118,6 +124,7 @@ class Vocabulary:
 
     def to_model(self) -> Model:
         arrays = {f"{i}_{name}": getattr(g, name) for i, g in enumerate(self.gestures) for name in _ARRAYS}
+        arrays["gaps"] = self._gaps
         imus = self.arms.parts if self.arms.source == "imu" else ()
         return Model("gestures", _METHOD, (self.arms.source,), self.labels, imus, {"parts": self.arms.parts}, arrays)
 
@@ -130,8 +137,13 @@ class Vocabulary:
             for index, label in enumerate(model.labels):
                 arrays = {name: np.asarray(model.arrays[f"{index}_{name}"]) for name in _ARRAYS}
                 gestures.append(Taught(label, closed=bool(arrays.pop("closed")), **arrays))
+            gaps = _by_labels(model.labels, model.arrays["gaps"]) if "gaps" in model.arrays else {}
             if all(gesture.is_sound(arms) for gesture in gestures) and len(set(model.labels)) == len(gestures):
-                return cls(arms, tuple(gestures))
+                return cls(arms, tuple(gestures), {pair: gap for pair, gap in gaps.items() if 0 <= gap < 100})
         except (KeyError, IndexError, TypeError, ValueError):
             pass
         raise InputError("The model's gestures are missing or do not fit together. Train it again.")
+
+
+def _by_labels(labels: Sequence[str], gaps: Array) -> dict[tuple[str, str], float]:
+    return {(a, b): float(gaps[row, column]) for (row, a), (column, b) in permutations(enumerate(labels), 2)}

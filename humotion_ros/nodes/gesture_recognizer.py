@@ -43,6 +43,7 @@ class GestureRecognizer(BaseNode):
         self._labels: tuple[str, ...] = ()
         self._loops: set[str] = set()
         self._stamp, self._heard = 0, time.monotonic()
+        recognizer.rehearse()
         self._teacher = Teacher(self, Path(settings.gestures).expanduser(), self._use)
         self._switch = Follower(self, settings.gesture_switch_topic, [Bool, Joy, String], self._on_switch, queue=10)
         self.create_service(SetBool, ENABLE, self._on_enable)
