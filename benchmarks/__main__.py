@@ -24,7 +24,7 @@ def main() -> None:
         "depth": [["-m", "benchmarks.speed", *(["--mediapipe", *options.mediapipe] if options.mediapipe else [])]],
         "features": [["-c", _PRINT_SPEED.format(name)] for name in _FEATURES],
         "commands": [["-m", "benchmarks.commands"]],
-        "live": [["-m", "benchmarks.live"]],
+        "live": [["-m", "benchmarks.live"], ["-m", "benchmarks.live_features"]],
     }
     for name in set(options.parts) - set(parts):
         parser.error(f"There is no part called {name}. Choose from {', '.join(parts)}.")

@@ -1,6 +1,7 @@
 """Time and memory of `humotion track`, from start to exit, on simulated recordings from seconds to an hour long."""
 
 import argparse
+import shutil
 import sys
 import time
 from collections.abc import Sequence
@@ -14,13 +15,15 @@ import psutil
 from humotion_ros.body.motion import Motion
 from humotion_ros.formats.bags import Bag
 from humotion_ros.formats.bvh import write_bvh
+from humotion_ros.models import save_model
 from humotion_ros.nodes.bag_output import BagFile
+from humotion_ros.nodes.gesture_demo import teach_surgeon
 from humotion_ros.simulation.demo_scene import DemoScene
 
 _SECONDS = 10
 
 
-def _humotion(*arguments: object) -> tuple[float, float]:
+def humotion(*arguments: object) -> tuple[float, float]:
     """Seconds, and the most megabytes."""
     start, command = time.monotonic(), [sys.executable, "-m", "humotion_ros", *map(str, arguments)]
     with TemporaryFile() as log:
@@ -46,27 +49,41 @@ def _repeated(source: Path, path: Path, seconds: int, prefixes: Sequence[str]) -
     return path
 
 
+def demo_motion(start: float, seconds: float = _SECONDS) -> Motion:
+    scene = DemoScene()
+    return Motion.of(30, [scene.pose_at(start + i / 30) for i in range(round(30 * seconds))])
+
+
+def simulated_lessons(folder: Path) -> Path:
+    """Two activities, a take each. Returns the last take."""
+    for label, start in (("wave", 2.0), ("squat", 10.0)):
+        write_bvh(motion := folder / label / "take.bvh", demo_motion(start))
+        humotion("simulate", motion, "--out", motion.with_suffix(""), "--sensors", "depth", "silhouette", "imus")
+    return motion.with_suffix("")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, nargs="+", default=[_SECONDS, 60], help="of recording; try 3600")
-    lengths = parser.parse_args().seconds
+    parser.add_argument("--cases", nargs="+", metavar="WORD", default=[""], help="only those with one of these words")
+    options = parser.parse_args()
     with TemporaryDirectory() as name:
-        folder, scene = Path(name), DemoScene()
-        for label, start in (("wave", 2.0), ("squat", 10.0)):
-            motion = folder / "lessons" / label / "take.bvh"
-            write_bvh(motion, Motion.of(30, [scene.pose_at(start + i / 30) for i in range(30 * _SECONDS)]))
-            _humotion("simulate", motion, "--out", motion.with_suffix(""), "--sensors", "depth", "silhouette", "imus")
-        _humotion("train", "activities", folder / "lessons", "--out", folder / "model")
+        folder = Path(name)
+        take = simulated_lessons(folder / "lessons")
+        humotion("train", "activities", folder / "lessons", "--out", folder / "model")
+        save_model(teach_surgeon().to_model(), folder / "gestures")
         cases = {
             "network": (["/camera/depth"], []),
             "geodesic": (["/camera/depth"], ["--method", "geodesic"]),
             "gait": (["/camera/silhouette"], ["--method", "gait"]),
             "activities from six IMUs": (["/imu"], ["--model", str(folder / "model")]),
+            "gestures from four of six IMUs": (["/imu"], ["--model", str(folder / "gestures")]),
         }
-        for case, (prefixes, options) in cases.items():
-            for seconds in lengths:
-                bag = _repeated(motion.with_suffix(""), folder / f"{case}{seconds}", seconds, prefixes)
-                took, megabytes = _humotion("track", bag, "--out", folder, *options)
+        for case, (prefixes, arguments) in cases.items():
+            for seconds in options.seconds * any(word in case for word in options.cases):
+                bag = _repeated(take, folder / "long", seconds, prefixes)
+                took, megabytes = humotion("track", bag, "--out", folder, *arguments)
+                shutil.rmtree(bag)
                 print(
                     f"{case}, {seconds} s: {took:.1f} s, {seconds / took:.1f}x real time, {megabytes:.0f} MB",
                     flush=True,

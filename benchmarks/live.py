@@ -1,4 +1,4 @@
-"""The live graph's latency, cost, start-up and recovery, with a driver in another process.
+"""The depth graph's latency, cost, start-up and recovery, with a driver in another process.
 
 python -m benchmarks.live            small and large inputs
 python -m benchmarks.live --faults   kill each node in turn, and flood the graph
@@ -6,11 +6,10 @@ python -m benchmarks.live --soak 30  minutes of people coming and going
 """
 
 import argparse
-import time
 
 import numpy as np
 
-from benchmarks.rig import Driver, cpu_seconds, launched, megabytes
+from benchmarks.rig import Driver, filmed, launched, megabytes, show
 from benchmarks.speed import moving_people
 from humotion_ros.nodes.runner import keep_to_this_machine
 from humotion_ros.simulation.demo_scene import DemoScene
@@ -24,28 +23,14 @@ _CASES = (
 )
 
 
-def show(name: str, figures: dict[str, float]) -> None:
-    print(f"{name}: " + ", ".join(f"{value:.1f} {key}" for key, value in figures.items()), flush=True)
-
-
 def costs(driver: Driver, seconds: float, cases: int = len(_CASES)) -> None:
     for size, people, arguments in _CASES[:cases]:
-        frames = moving_people(size, people, 90)
-        with launched(*arguments) as runner:
-            figures = {"s to the first skeleton": driver.until_answered(frames)}
-            driver.play(frames, 1)
-            before = cpu_seconds(runner)
-            figures |= driver.latencies(frames, seconds)
-            figures |= {"% of a core": 100 * (cpu_seconds(runner) - before) / seconds, "MB": megabytes(runner)}
-            driver.spin(time.monotonic() + 2)
-            before = cpu_seconds(runner)
-            driver.spin(time.monotonic() + 5)
-            figures["% idle"] = 100 * (cpu_seconds(runner) - before) / 5
+        figures = driver.costs(filmed(moving_people(size, people, 90)), seconds, *arguments)
         show(" ".join([f"{size[0]}x{size[1]}, {people} in view", *arguments]), figures)
 
 
 def faults(driver: Driver) -> None:
-    frames = moving_people((640, 480), 1, 90)
+    frames = filmed(moving_people((640, 480), 1, 90))
     with launched() as runner:
         driver.until_answered(frames)
         for node in runner.children():
@@ -60,7 +45,7 @@ def faults(driver: Driver) -> None:
 def soak(driver: Driver, minutes: float) -> None:
     """The demo's person walks in, acts and leaves, and stays away for long enough to come back as someone new."""
     scene = DemoScene()
-    frames = [scene.frame_at(i / 15) for i in range(int(15 * scene.SECONDS))]
+    frames = filmed([scene.frame_at(i / 15) for i in range(int(15 * scene.SECONDS))])
     frames = [frames[0]] * 45 + frames + [frames[0]] * 45
     with launched() as runner:
         driver.until_answered(frames)

@@ -18,8 +18,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.live import show
-from benchmarks.rig import Driver, launched
+from benchmarks.rig import Driver, filmed, launched, show
 from benchmarks.speed import moving_people
 
 _TUNSETIFF, _TAP = 0x400454CA, 0x1002
@@ -77,7 +76,7 @@ def main() -> None:
         os.environ.pop("ROS_STATIC_PEERS", None)
         os.execvp("unshare", ["unshare", "--net", sys.executable, "-m", "benchmarks.split"])
     loss = multiprocessing.RawValue("d", 0.0)
-    one, six = (moving_people((640, 480), people, 90) for people in (1, 6))
+    one, six = (filmed(moving_people((640, 480), people, 90)) for people in (1, 6))
     with (
         _other_machine(loss) as there,
         launched("nodes:=depth_camera"),
