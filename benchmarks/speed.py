@@ -20,7 +20,8 @@ from humotion_ros import DepthFrame, Settings, Tracker
 from humotion_ros.geometry import about
 from humotion_ros.simulation.demo_scene import DemoScene
 
-_ROUNDS, _FRAMES = 8, 25
+_ROUNDS, _FRAMES = 8, 24
+_RESTLESS = "network, 640x480, 1 in view, detecting in every image"
 
 
 def moving_people(size: tuple[int, int], people: int, count: int) -> list[DepthFrame]:
@@ -49,13 +50,13 @@ def _timed(work: Callable[[], object]) -> float:
     return float(np.mean(times))
 
 
-def _tracking(method: str, frames: list[DepthFrame], people: int) -> Callable[[], float]:
-    tracker, stream, counts = Tracker(Settings(method=method)), iter(frames), list[int]()
+def _tracking(settings: Settings, frames: list[DepthFrame], people: int) -> Callable[[], float]:
+    tracker, stream, counts = Tracker(settings), iter(frames), list[int]()
 
     def run() -> float:
         seconds = _timed(lambda: counts.append(len(tracker.step(next(stream)).bodies)))
         if counts[-1] < people:
-            print(f"warning: {method} tracked {counts[-1]} of {people} people")
+            print(f"warning: {settings.method} tracked {counts[-1]} of {people} people")
         return seconds
 
     return run
@@ -87,8 +88,11 @@ def main() -> None:
     for size, people in (((640, 480), 1), ((640, 480), 6), ((204, 204), 1), ((1280, 720), 1)):
         frames = _frames(size, people)
         for method in ("network", "geodesic")[: 1 if people > 1 else 2]:
-            cases[f"{method}, {size[0]}x{size[1]}, {people} in view"] = _tracking(method, frames, people)
+            cases[f"{method}, {size[0]}x{size[1]}, {people} in view"] = _tracking(
+                Settings(method=method), frames, people
+            )
         if (size, people) == ((640, 480), 1):
+            cases[_RESTLESS] = _tracking(Settings(detection_interval=0), frames, people)
             background = np.max([frame.depth for frame in frames[:6]], 0) * 0.85
             baseline = partial(_scipy_geodesic_map, cycle(frames[6:]), background)
             cases["SciPy graph and Dijkstra, 640x480"] = partial(_timed, baseline)
@@ -108,9 +112,9 @@ def main() -> None:
     rounds = [[run() for run in cases.values()] for _ in range(_ROUNDS + 1)][1:]
     times = dict(zip(cases, 1000 * np.median(rounds, 0), strict=True))
     for name, milliseconds in times.items():
-        print(f"{name:40} {milliseconds:6.2f} ms")
+        print(f"{name:56} {milliseconds:6.2f} ms")
     network, geodesic = (times[f"{method}, 640x480, 1 in view"] for method in ("network", "geodesic"))
-    print(f"each further person: {(times['network, 640x480, 6 in view'] - network) / 5:.2f} ms")
+    print(f"each further person: {(times['network, 640x480, 6 in view'] - times[_RESTLESS]) / 5:.2f} ms")
     print(f"SciPy over geodesic: {times['SciPy graph and Dijkstra, 640x480'] / geodesic:.1f}x")
     if options.mediapipe:
         print(f"MediaPipe over network: {times['MediaPipe Pose (full), 640x480'] / network:.1f}x")

@@ -28,6 +28,9 @@
     exclude: ""
     # How sure the detector must be to propose a person. (0.05 to 0.99)
     detection_threshold: 0.6
+    # Seconds for which the detector rests while everyone is followed for sure. 0 runs it on every image. (0
+    # to 0.25)
+    detection_interval: 0.08
     # For the geodesic method: learn the background, or take it as already removed. auto tells from each
     # image. (auto, learn, removed)
     background: "auto"

@@ -16,6 +16,7 @@ from humotion_ros.gestures.arms import Arms
 from humotion_ros.gestures.lesson import Lesson, State
 from humotion_ros.gestures.recognizer import GestureRecognizer
 from humotion_ros.gestures.training import train
+from humotion_ros.gestures.vocabulary import Vocabulary
 from humotion_ros.models import load_model, save_model
 from humotion_ros.motion.takes import Take
 from humotion_ros.nodes import simulated_streams
@@ -205,3 +206,12 @@ def test_a_lesson_fails_if_the_sensors_drop_out():
     with pytest.raises(InputError, match="lost the arms"):
         taught_live(lesson, moments[:60] + moments[90:])
     assert lesson.state == State.RECORDING and not lesson.repetitions
+
+
+def test_stored_comparisons_are_those_that_a_model_without_them_works_out():
+    bare = replace(model(), arrays={name: array for name, array in model().arrays.items() if name != "gaps"})
+    stored, worked_out = Vocabulary.from_model(model()), Vocabulary.from_model(bare)
+    assert len(stored.known_gaps) == 12 and not worked_out.known_gaps
+    swapped = stored.including(replace(stored.gestures[1], label=LABELS[0]))
+    assert LABELS[1] in swapped.alike(LABELS[0]) and not stored.alike(LABELS[0])
+    assert np.allclose(stored.to_model().arrays["gaps"], worked_out.to_model().arrays["gaps"])

@@ -7,11 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 from support import mean_error
 
 from humotion_ros import Camera, InputError, Placement, Settings, Tracker
 from humotion_ros.body.model import POINTS
+from humotion_ros.depth import people
+from humotion_ros.depth.detector import detect
 from humotion_ros.depth.inference import WEIGHTS
+from humotion_ros.depth.people import PeopleFinder
 from humotion_ros.depth.views import PersonView
 from humotion_ros.fitting.smoothing import Smoother
 from humotion_ros.geometry import about, inverse, rigid, unit
@@ -135,3 +139,27 @@ def test_running_the_networks_stores_no_device_id_for_telemetry(tmp_path):
     program = "from humotion_ros.depth.inference import session; session('pose')"
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_detector_rests_between_searches_and_the_mask_keeps_up_with_the_limbs(scene, monkeypatch):
+    shots, searched = [scene.shot_of([scene.pose_at(5.5 + i / 6)], i * FRAME) for i in range(45)], []
+    monkeypatch.setattr(people, "detect", lambda frame, *rest: searched.append(frame) or detect(frame, *rest))
+
+    def shares_found(settings):
+        finder = PeopleFinder(settings)
+        for frame, silhouette in shots:
+            [crop] = finder.step(frame).crops
+            true = frame.camera.points(frame.depth, silhouette & (frame.depth > 0))
+            distances = KDTree(crop.camera.points(crop.depth, crop.mask)).query(true)[0]
+            assert crop.mask.sum() < 1.1 * len(true) * (crop.camera.fx / frame.camera.fx) ** 2
+            yield np.mean(distances < 0.03)
+
+    rested = np.mean(list(shares_found(Settings())))
+    assert len(shots) / 3 <= len(searched) < len(shots) / 2
+    assert rested > np.mean(list(shares_found(Settings(detection_interval=0)))) - 0.005
+
+
+def test_a_newcomer_is_found_within_five_images_while_another_is_followed(scene):
+    poses, tracker = [scene.person.on_floor(posed(), 3.2, y, about(2, np.pi)) for y in (0.8, -0.8)], Tracker()
+    counts = [len(tracker.step(scene.frame_of(poses[: 1 + (i >= 9)], i * FRAME)).bodies) for i in range(14)]
+    assert (counts[8], counts[13]) == (1, 2)

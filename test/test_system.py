@@ -1,4 +1,4 @@
-"""Several graphs at once, crops for a slow link, and humotion doctor."""
+"""Several graphs at once, crops for a slow link, a player that pauses and seeks, and humotion doctor."""
 
 import os
 import subprocess
@@ -9,11 +9,14 @@ import pytest
 from hri_msgs.msg import IdsList
 from live import running
 from rclpy.serialization import serialize_message
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu
 
 from humotion_ros import InputError, Tracker, msg
+from humotion_ros.geometry import about
 from humotion_ros.nodes import crops, messages, topics
-from humotion_ros.simulation.demo_scene import DemoScene
+from humotion_ros.simulation.demo_scene import DemoScene, posed
+from humotion_ros.timing import nanoseconds
 
 
 def test_compressed_crops_are_small_and_give_the_same_skeleton():
@@ -61,3 +64,46 @@ def test_two_graphs_keep_one_list_of_bodies_and_the_doctor_reports_on_them(scene
     for words in ("320x240 16UC1", "behind the clock", "should be 9.81", "/rear/ik_fitter: Tracking"):
         assert words in report
     assert "humotion run depth_topic:=/camera/depth/image_raw imus:=l_forearm=/xsens/left_wrist" in report
+
+
+def test_no_stale_skeleton_when_a_bag_pauses_or_seeks_or_the_camera_is_unplugged(scene, tmp_path):
+    places = {y: scene.frame_of([scene.person.on_floor(posed(), 3, y, about(2, np.pi))], 0) for y in (-0.3, 0.3)}
+    with running(tmp_path, "use_sim_time:=true") as robot:
+        robot.become_camera(10)
+        clock, shown = robot.node.create_publisher(Clock, "/clock", 10), {}
+
+        def play(y):
+            """Until the newest image is answered. Returns the body's id."""
+            first = robot.stamp
+
+            def send():
+                robot.send(places[y])
+                shown[robot.stamp] = y
+                clock.publish(Clock(clock=messages.time_of(robot.stamp)))
+
+            def answered():
+                last = robot.skeletons[-1:]
+                return last and last[0].skeletons and first < nanoseconds(last[0].header.stamp) <= robot.stamp
+
+            robot.until(answered, send)
+            return robot.skeletons[-1].skeletons[0].id
+
+        before = play(-0.3)
+        robot.until(lambda: not robot.skeletons[-1].skeletons and robot.diagnosed("A bag may be paused"))
+        assert play(-0.3) == before and not robot.diagnosed("jumped")
+
+        ids = [before]
+        for seconds, y in ((60, 0.3), (-300, -0.3)):
+            robot.stamp += seconds * 10**9
+            ids.append(play(y))
+            robot.until(lambda seconds=seconds: robot.diagnosed(f"The stamps jumped by {seconds:+.1f} s"))
+        assert len(set(ids)) == 3
+
+        robot.node.destroy_publisher(robot.depth)
+        robot.heard["/diagnostics"].clear()
+        robot.until(lambda: not robot.skeletons[-1].skeletons and robot.diagnosed("Nobody publishes /camera/depth"))
+        robot.become_camera()
+        play(0.3)
+    for message in robot.skeletons:
+        for body in message.skeletons:
+            assert body.root.position.x == pytest.approx(-shown[nanoseconds(message.header.stamp)], abs=0.12)

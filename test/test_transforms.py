@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import Rotation, Slerp
 from support import START, stamped_transform
 from tf2_msgs.msg import TFMessage
 
@@ -10,7 +12,7 @@ from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LINKS
 from humotion_ros.data import Skeleton, Skeletons, View
 from humotion_ros.formats.bags import typestore
-from humotion_ros.geometry import about, inside_boxes, inverse, rigid, transform
+from humotion_ros.geometry import about, inside_boxes, inverse, matrix_of, rigid, transform
 from humotion_ros.nodes.tf_output import tf_message
 from humotion_ros.simulation.demo_scene import camera_pose
 from humotion_ros.transforms import Locator, TransformHistory
@@ -109,3 +111,14 @@ def test_skeletons_serialised_by_hand_read_back_through_rclpy(name):
     history.add(message.transforms, static=False)
     for link, frame in zip(LINKS, pose.frames(), strict=True):
         assert np.allclose(history.lookup(name, f"{link}_{bodies[1].id}", 1_700_000_000_000_000_123), frame)
+
+
+@given(st.integers(0, 1000))
+def test_quaternions_and_their_interpolation_agree_with_scipy(seed):
+    rng, history = np.random.default_rng(seed), TransformHistory()
+    turns, share = Rotation.from_quat(rng.normal(size=(2, 4))), rng.random()
+    assert np.allclose(matrix_of(np.r_[1, 2, 3, 5 * turns[0].as_quat()]), rigid(turns[0].as_matrix(), (1, 2, 3)))
+    for second, turn in enumerate(turns):
+        history.add([stamped_transform("a", "b", rigid(turn.as_matrix()), second * SECOND)], static=False)
+    between = history.lookup("a", "b", START + round(share * SECOND))[:3, :3]
+    assert np.allclose(between, Slerp([0, 1], turns)(share).as_matrix(), atol=1e-6)

@@ -34,9 +34,9 @@ def crop_around(
     depth, cut = frame.depth[window].copy(), camera.window(left, top, right - left, bottom - top, step)
     cells = np.rint(cut.project(detection.surface)).astype(np.int64)
     mask = _near_cells(depth, cells, 1000 * detection.surface[:, 2], math.ceil(SCENE_CELL * cut.fx / SCENE_FOCAL))
-    if earlier is not None:
+    if earlier is not None and len(cells):
         _follow_limbs(mask, depth, earlier[window].copy())
-    if floor:
+    if floor and len(cells):
         mask &= ~floor.covers(depth, cut)
     return Crop(track, detection.score, centre, cut, depth, mask)
 

@@ -57,12 +57,14 @@ def detect(frame: DepthFrame, up: Array, max_range: float) -> tuple[list[Detecti
         distances = np.where(masses > masses[index], np.linalg.norm(centres - centres[index], axis=1), np.inf)
         if distances.min() < 0.7:  # most likely the stray votes of a limb
             owner[owner == index] = distances.argmin()
-    found = []
-    for index, centre in enumerate(centres):
-        mine = owner == index
-        if chance[mine] @ area[mine] > _LEAST_AREA:
-            score = float(np.sum(chance[mine] ** 3) / np.sum(chance[mine] ** 2))
-            found.append(Detection(score, view.camera_from_view @ centre, points[mine] @ view.camera_from_view.T))
+    masses, squares, cubes = (
+        np.bincount(owner + 1, x, len(centres) + 1)[1:] for x in (chance * area, chance**2, chance**3)
+    )
+    centres, points = centres @ view.camera_from_view.T, points @ view.camera_from_view.T
+    found = [
+        Detection(float(cubes[index] / squares[index]), centres[index], points[owner == index])
+        for index in np.flatnonzero(masses > _LEAST_AREA)
+    ]
     return found, upright
 
 

@@ -67,10 +67,11 @@ def _best_plane(points: Array, up: Array, least_cosine: float, trials: Array) ->
 @kernel
 def _near_plane(depth_mm: Array, intrinsics: tuple[float, float, float, float], up: Array, height: float) -> Array:
     fx, fy, cx, cy = intrinsics
-    near = np.empty(depth_mm.shape, np.bool_)
+    near, f = np.empty(depth_mm.shape, np.bool_), np.float32  # eight pixels at a time
+    slope, lift = f(up[0] / fx), f(1000 * height)
     for row in range(depth_mm.shape[0]):
-        start = up[1] * (row - cy) / fy + up[2] - up[0] * cx / fx
+        start = f(up[1] * (row - cy) / fy + up[2] - up[0] * cx / fx)
         for column in range(depth_mm.shape[1]):
-            z = depth_mm[row, column] * 1e-3
-            near[row, column] = abs(z * (start + up[0] / fx * column) + height) < 0.02 + 0.005 * z
+            z = f(depth_mm[row, column])
+            near[row, column] = abs(z * (start + slope * f(np.int32(column))) + lift) < f(20) + f(0.005) * z
     return near

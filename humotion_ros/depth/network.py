@@ -55,7 +55,8 @@ class _Look:
 
 
 def _look_at(person: _Person, crop: Crop, view: View) -> _Look | None:
-    if not person.confirmed and (not crop.score or (person.doubts > 5 and person.doubts % 5)):
+    pause = 15 if person.doubts > 30 and crop.score < 0.8 else 5 if person.doubts > 5 else 1
+    if not person.confirmed and (not crop.score or person.doubts % pause):
         person.doubts += 1  # most likely furniture: look again only now and then
         return None
     hint = person.last and person.last.moved(inverse(view.placement.from_camera))

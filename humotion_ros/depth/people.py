@@ -23,6 +23,8 @@ _MOST_EVIDENCE = 40.0
 """Log odds times seconds. A camera that has long been the right way up is not turned over by a few odd images."""
 _APART = 1.2
 """Metres between people's centres, under which the detector must tell them apart in every image."""
+_LINGERING = 1.0
+"""Seconds after which a track with no sure detection, most likely furniture, keeps the detector busy no more."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,10 @@ class PeopleFinder:
         up = self._survey(frame, seconds)
         if self.settings.geodesic:
             crops = self._subtract(frame, seconds)
-        elif self._search and self._can_wait(self._search, frame):
-            crops = self._carry(self._search, frame)
         else:
-            crops = self._detect(frame, up)
+            if not (self._search and self._can_wait(self._search, frame)):
+                self._search = self._detect(frame, up)
+            crops = self._crops(self._search, frame)
         height = self._floor.camera_height if self._floor else np.nan
         self._last = View(frame.stamp, frame.frame_id, frame.camera, placement, up, height)
         crops.sort(key=lambda crop: (not crop.score, crop.centre[2]))
@@ -92,39 +94,43 @@ class PeopleFinder:
         tracks = self._follow(frame, [crop.centre for crop in crops], [1.0] * len(crops), seconds)
         return [replace(crops[track.match], track=track.number) for track in tracks if track.match is not None]
 
-    def _detect(self, frame: DepthFrame, up: Array) -> list[Crop]:
-        """Someone whom the detector misses for a moment still gets a crop: the pose network may see them."""
+    def _detect(self, frame: DepthFrame, up: Array) -> _Search:
         found, upright = detect(frame, up, self.settings.max_range)
         seconds = seconds_between((self._search.frame if self._search else frame).stamp, frame.stamp)
-        self._search = _Search(replace(frame, depth=frame.depth.copy()), found)  # the caller may fill its array again
         self._upright = min(max(self._upright + upright * seconds, -1.0), _MOST_EVIDENCE)
-        crops = []
-        for track in self._follow(frame, [one.centre for one in found], [one.score for one in found], seconds):
-            centre = transform(inverse(frame.placement.from_camera), track.centre)
-            detection = Detection(0.0, centre, np.empty((0, 3))) if track.match is None else found[track.match]
-            if crop := crop_around(frame, track.number, detection, self._floor):
-                crops.append(crop)
-        return crops
+        self._follow(frame, [one.centre for one in found], [one.score for one in found], seconds)
+        return _Search(replace(frame, depth=frame.depth.copy()), found)  # the caller may fill its array again
 
     def _can_wait(self, search: _Search, frame: DepthFrame) -> bool:
-        """Whether the last search is fresh, and left no doubt: nobody is new, lost, unclear or close to another."""
-        tracks, sure = self._tracks.tracks, self.settings.detection_threshold
+        """Whether the last search is fresh, and nobody is new, just lost, or close to another."""
+        people = [track for track in self._tracks.tracks if track.doubted < _LINGERING]
         return (
             0 < (frame.stamp - search.frame.stamp) * 1e-9 < self.settings.detection_interval
             and frame.camera == search.frame.camera
-            and all(t.established and t.match is not None and search.found[t.match].score >= sure for t in tracks)
-            and all(math.dist(a.centre.tolist(), b.centre.tolist()) > _APART for a, b in combinations(tracks, 2))
+            and all(track.established and not track.doubted for track in people)
+            and all(math.dist(a.centre.tolist(), b.centre.tolist()) > _APART for a, b in combinations(people, 2))
         )
 
-    def _carry(self, search: _Search, frame: DepthFrame) -> list[Crop]:
-        """Each centre goes on at its track's velocity. The surface stays, as a planted foot does."""
+    def _crops(self, search: _Search, frame: DepthFrame) -> list[Crop]:
+        """Since the search, each centre has gone on at its track's velocity. The surface stays, as a planted foot does.
+
+        Someone whom the detector misses for a moment still gets a crop: the pose network may see them.
+        """
         seconds, to_camera = (frame.stamp - search.frame.stamp) * 1e-9, inverse(frame.placement.from_camera)
         now_from_then, crops = to_camera @ search.frame.placement.from_camera, []
         for track in self._tracks.tracks:
-            found = search.found[track.match or 0]
-            centre = transform(now_from_then, found.centre) + to_camera[:3, :3] @ track.velocity * seconds
-            detection = Detection(found.score, centre, transform(now_from_then, found.surface))
-            if crop := crop_around(frame, track.number, detection, self._floor, search.frame.depth):
+            if track.match is None:
+                score, centre, surface = 0.0, transform(to_camera, track.centre), np.empty((0, 3))
+            else:
+                found = search.found[track.match]
+                score, centre, surface = (
+                    found.score,
+                    *(transform(now_from_then, x) for x in (found.centre, found.surface)),
+                )
+            detection = Detection(score, centre + to_camera[:3, :3] @ track.velocity * seconds, surface)
+            if crop := crop_around(
+                frame, track.number, detection, self._floor, search.frame.depth if seconds else None
+            ):
                 crops.append(crop)
         return crops
 

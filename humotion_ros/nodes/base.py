@@ -15,11 +15,14 @@ from rclpy.node import Node
 
 from humotion_ros.errors import InputError
 from humotion_ros.settings import Settings, parse, valid_values
+from humotion_ros.timing import MEMORY, jumped
 
 _PROBLEM_SECONDS = 2.5
 """A problem that has not come back for this long is over."""
 _MOST_PROBLEMS = 8
 _STARTING_SECONDS = 90.0
+_BUSIEST = 0.7
+"""The share of its time that a node can work for before some messages find the last still waiting."""
 
 
 class BaseNode(Node):
@@ -39,6 +42,7 @@ class BaseNode(Node):
         self._problems: dict[str, tuple[str, bytes, float]] = {}
         self._received, self._latencies, self._costs = 0, list[float](), list[float]()
         self._started = self._reported = self.last_input = time.monotonic()
+        self._sensor_time: tuple[int, float] | None = None
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(1.0, self._report)
@@ -91,6 +95,16 @@ class BaseNode(Node):
         self._costs.append(time.monotonic() - self.last_input)
         self._latencies.append((self.get_clock().now().nanoseconds - stamp) * 1e-9)
 
+    def watch_time(self, stamp: int) -> None:
+        """For a node that reads a sensor. A gap in the stamps is no jump if as much time has really passed."""
+        (then, heard), self._sensor_time = self._sensor_time or (stamp, 0.0), (stamp, self.last_input)
+        seconds = (stamp - then) * 1e-9
+        if jumped(then, stamp) and not 0 < seconds < self.last_input - heard + MEMORY:
+            simulated = self.get_parameter("use_sim_time").value
+            cause = "a bag loops or seeks" if simulated else "a clock is set, or a bag loops or seeks"
+            text = f"The stamps jumped by {seconds:+.1f} s, as when {cause}. Tracking has started afresh."
+            self.complain("jump", text, DiagnosticStatus.OK if simulated else DiagnosticStatus.WARN)
+
     @property
     def silence(self) -> float:
         """Seconds since the last input."""
@@ -114,8 +128,10 @@ class BaseNode(Node):
 
     def _report(self) -> None:
         summary, now = "Waiting for the graph to start." if self._held_back() else self.check(), time.monotonic()
-        self._problems = {about: p for about, p in self._problems.items() if now - p[2] < _PROBLEM_SECONDS}
         seconds, self._reported = now - self._reported, now
+        if len(self._costs) > 2 and sum(self._costs) > _BUSIEST * seconds:
+            self.warn("busy", "Input comes faster than it can be handled, so only the newest is. Lower its rate.")
+        self._problems = {about: p for about, p in self._problems.items() if now - p[2] < _PROBLEM_SECONDS}
         values = {"received (Hz)": self._received / seconds, "processed (Hz)": len(self._costs) / seconds}
         if self._costs:
             values["work (ms)"] = 1000 * statistics.median(self._costs)

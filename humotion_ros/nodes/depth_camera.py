@@ -94,6 +94,7 @@ class DepthCamera(BaseNode):
         self._latest = people = self._finder.step(frame)
         self._publish(people)
         self.processed(frame.stamp)
+        self.watch_time(frame.stamp)
         self._blank = not frame.depth[::8, ::8].any()
         stamped = messages.header(frame.stamp, frame.frame_id)
         if self._shapes.get_subscription_count():

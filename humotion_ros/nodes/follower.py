@@ -66,7 +66,8 @@ class Follower:
             return f"Nobody publishes {self.topic}." + f" Topics that might do: {', '.join(others)}." * bool(others)
         if not any(publisher.topic_type in self._kinds for publisher in publishers):
             return f"{self.topic} is a {publishers[0].topic_type}, but must be one of {', '.join(self._kinds)}."
-        return f"{self.topic} has a publisher, but no message arrives."
+        paused = " A bag may be paused." * self._node.get_parameter("use_sim_time").value
+        return f"{self.topic} has a publisher, but no message arrives.{paused}"
 
     def _follow(self) -> None:
         publishers = [p for p in self._node.get_publishers_info_by_topic(self.topic) if p.topic_type in self._kinds]

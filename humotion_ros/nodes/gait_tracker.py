@@ -38,6 +38,7 @@ class GaitTracker(BaseNode):
         if found.skeletons:
             self._output.publish(found.skeletons)
         self.processed(stamp)
+        self.watch_time(stamp)
 
     def check(self) -> str:
         if self.silence > 2:

@@ -60,6 +60,7 @@ class ImuBridge(BaseNode):
         for observation in self._bridge.add(index, sample):
             self._publish(observation)
             self.processed(observation.stamp)
+            self.watch_time(observation.stamp)
 
     def _publish(self, observation: ImuObservation) -> None:
         self._latest = observation

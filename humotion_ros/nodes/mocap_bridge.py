@@ -67,6 +67,7 @@ class MocapBridge(BaseNode):
 
     def _step(self, stamp: int, frame: str, poses: Array) -> None:
         self.received()
+        self.watch_time(stamp)
         self._seen |= poses[:, 3, 3] == 1
         if isinstance(self._stage, Session):
             self._stage.add(stamp, poses)
