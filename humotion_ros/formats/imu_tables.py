@@ -4,6 +4,7 @@ import array
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from functools import cached_property
@@ -21,6 +22,7 @@ from humotion_ros.imu.sensors import ACCELERATION_UNITS, RATE_UNITS
 MOST_BYTES = 2**30
 _HEADER_BYTES = 2**16
 _STATED_RATE = re.compile(r"(?:(?:update|sampl(?:e|ing)|output)[ _]?rate|\bfs)\W{1,4}(\d+(?:[.,]\d+)?)", re.I)
+_RATES = (0.5, 50_000)
 _USUAL_RATES = np.array([20, 25, 30, 40, 50, 60, 75, 80, 100, 120, 128, 200, 240, 400])
 _MISSING = ("", "na", "n/a", "null", "none", "-")
 
@@ -60,7 +62,9 @@ class Table:
     def started(self) -> int | None:
         """By the wall clock, where the header says."""
         match = re.search(r"StartTime\W+(\d{4}-\d\d-\d\d)[ _T]([\d:]{8})[._](\d{3})", self.preamble)
-        return round(_date(f"{match[1]}T{match[2]}.{match[3]}") * 1e3) * 10**6 if match else None
+        with suppress(ValueError):  # no such date
+            return round(_date(f"{match[1]}T{match[2]}.{match[3]}") * 1e3) * 10**6 if match else None
+        return None
 
     def track(self, sensor: str, rate: float) -> Track:
         """`rate`, unless it is 0, stands in for one that the file does not state."""
@@ -91,6 +95,8 @@ class Table:
         timed = np.isfinite(stamps) & np.isfinite(values).any(1) if "dv" not in data else np.isfinite(stamps)
         if not timed.any():
             raise InputError(f"{self.path.name} has no row with both a time and a reading.")
+        if not np.abs(stamps[timed]).max() < 2**31 * 1e9:
+            raise InputError(f"The times in {self.path.name} reach past 2038. Check their unit, or its counter.")
         period = np.median(np.diff(stamps[timed])) * 1e-9 if timed.sum() > 1 else np.nan
         if "dq" in data and "rate" not in data:
             values[:, 4:7] = 2 * data["dq"][:, :3] / period
@@ -149,6 +155,8 @@ class Table:
         clocks = {kind: ticks for kind, ticks in clocks.items() if np.isfinite(ticks).any()}
         if stated := _STATED_RATE.search(self.preamble):
             rate = float(stated[1].replace(",", "."))
+            if rate and not _RATES[0] <= rate <= _RATES[1]:
+                raise InputError(f"{self.path.name} states {rate:g} samples a second. Correct that line, or delete it.")
         if "fine" in clocks:  # an MTi and the DOT's PC library count at 10 kHz, and the DOT's apps at 1 MHz
             ticks = _unwrapped(clocks["fine"], 2**32)
             tick = 1000 if _step(ticks) * rate > 1e5 or (not rate and _step(ticks) > 2000) else 100_000
@@ -158,8 +166,6 @@ class Table:
             unit = unit_of("time", self.columns.clocks["time"].unit) if not self._dated else 1e9
             if step > 0 and (unit or step != 1):  # samples come every 0.5 to 500 ms
                 scale = unit or next((scale for scale in (1e9, 1e6, 1e3) if step * scale < 5e8), 1.0)
-                if not np.nanmax(np.abs(ticks)) * float(scale) < 2**31 * 1e9:
-                    raise InputError(f"The times in {self.path.name} reach past 2038. Check their unit.")
                 return ticks * float(scale), 0
         counts = _unwrapped(clocks["counter"], 2**16) if "counter" in clocks else np.arange(len(values), dtype=float)
         rate = rate or _rate_from_turning(counts, values, rate_unit)
@@ -188,7 +194,7 @@ class Table:
                 except ValueError:
                     if row[wanted[-1]] != self.columns.titles[wanted[-1]] and not row[0].startswith(("#", "//")):
                         cells.extend([self._number(row[column], number, column) for column in wanted])
-        table = np.array(cells).reshape(-1, len(wanted))
+        table = np.frombuffer(cells).reshape(-1, len(wanted))
         table[~(np.abs(table) < 1e30)] = np.nan
         return wanted, table
 
