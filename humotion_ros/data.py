@@ -13,6 +13,7 @@ from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array
 
 IMAGE_UP = np.array([0.0, -1.0, 0.0])
+_Z_UP = np.array([0.0, 0.0, 1.0])
 NO_CAMERA = Camera(1, 1, 1.0, 1.0, 0.0, 0.0)
 
 
@@ -27,6 +28,9 @@ class Placement:
     """Whether skeletons are also reported in `frame`, and not in the camera's."""
     up: Array | None = None
     """Against gravity, in the optical frame."""
+
+
+NOWHERE = Placement()
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class View:
     @classmethod
     def level(cls, stamp: int, frame_id: str) -> "View":
         """For people who are tracked without a calibrated camera, in a frame with z up and the floor at 0."""
-        return cls(stamp, frame_id, NO_CAMERA, Placement(), np.array([0.0, 0.0, 1.0]), 0.0)
+        return cls(stamp, frame_id, NO_CAMERA, NOWHERE, _Z_UP, 0.0)
 
 
 @dataclass(frozen=True)

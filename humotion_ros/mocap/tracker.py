@@ -9,7 +9,7 @@ import numpy as np
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import POINT_LINKS, POINTS
 from humotion_ros.compiled import kernel
-from humotion_ros.data import NO_CAMERA, Placement, Skeleton, Skeletons, View
+from humotion_ros.data import NO_CAMERA, NOWHERE, Skeleton, Skeletons, View
 from humotion_ros.geometry import Array
 from humotion_ros.mocap.calibration import Attempt, Calibration, calibrate, joints_from
 from humotion_ros.mocap.dtrack import Datagrams
@@ -38,7 +38,6 @@ _LEANS_ON = np.array(
 _TIPS = {"head": "head", "nose": "head", "l_hand": "l_hand", "r_hand": "r_hand", "l_toe": "l_foot", "r_toe": "r_foot"}
 _OWN_TARGET = np.array([TARGETS.index(_TIPS[name]) if name in _TIPS else -1 for name in POINTS])
 _UNSEEN = 0.2
-_NOWHERE = Placement()
 _STEP, _LONGEST_PAUSE, _STILL = 1 / 35, 0.1, 0.01
 
 
@@ -81,7 +80,7 @@ class MocapTracker:
     def step(self, stamp: int, frame_id: str, poses: Array) -> Skeletons:
         """Nobody, while no joint is seen."""
         calibration = self._calibration
-        view = View(stamp, frame_id, NO_CAMERA, _NOWHERE, calibration.up, 0.0)
+        view = View(stamp, frame_id, NO_CAMERA, NOWHERE, calibration.up, 0.0)
         joints, gaps = joints_from(poses, calibration.above, calibration.below)
         self.gaps = gaps
         if (apart := gaps > _APART).any():
