@@ -16,9 +16,11 @@ from humotion_ros.data import Skeleton, Skeletons
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Moment
 from humotion_ros.geometry import rigid, rotation_from_vector
-from humotion_ros.motion import stretches, validation
+from humotion_ros.lessons import validation
+from humotion_ros.motion import stretches
 from humotion_ros.motion.auto import AutoTracker
 from humotion_ros.motion.auto_training import train
+from humotion_ros.motion.folds import folds_of
 from humotion_ros.motion.runs import Run, excerpts
 from humotion_ros.motion.signals import RATE, SkeletonSignal, Ticker
 from humotion_ros.motion.takes import Take
@@ -183,8 +185,8 @@ def test_long_lessons_give_way_to_short_ones():
 def test_folds_keep_a_person_together_and_never_leave_a_label_untaught():
     moments = worn("wave", 0).moments
     names = [("a", "Ann_take1"), ("a", "ann_take2"), ("a", "bo_take1"), ("b", "bo_take1"), ("b", "bo_take2")]
-    assert validation.folds_of([Take(*each, moments) for each in names]).tolist() == [0, 0, 1, -1, -1]
-    unnamed = validation.folds_of([Take(label, "take1", moments) for label in "aaab"])
+    assert folds_of([Take(*each, moments) for each in names]).tolist() == [0, 0, 1, -1, -1]
+    unnamed = folds_of([Take(label, "take1", moments) for label in "aaab"])
     assert sorted(unnamed[:3]) == [0, 1, 2] and unnamed[3] == -1
 
 

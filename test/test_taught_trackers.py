@@ -12,8 +12,9 @@ from humotion_ros.data import Placement, Skeleton
 from humotion_ros.errors import InputError
 from humotion_ros.findings import WEARER, Moment
 from humotion_ros.geometry import about, inverse, rigid, transform
+from humotion_ros.lessons import validation
 from humotion_ros.models import load_model, save_model
-from humotion_ros.motion import manifold, regression, validation
+from humotion_ros.motion import manifold, regression
 from humotion_ros.settings import Settings
 from humotion_ros.simulation.demo_scene import DemoScene
 from humotion_ros.trackers import tracker_for

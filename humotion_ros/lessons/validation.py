@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LIMBS, POINT_LINKS
+from humotion_ros.body.motion import nearest_rotations
 from humotion_ros.errors import InputError
 from humotion_ros.findings import Findings, Moment
 from humotion_ros.geometry import Array
@@ -45,12 +46,10 @@ def pose_errors(estimate: Pose, truth: Pose) -> tuple[float, float, float]:
     true, posed = truth.frames()[:, :3, 3], Pose(truth.root, estimate.angles, truth.lengths).frames()[:, :3, 3]
     a, b = (points[LIMBS.ravel()] for points in (estimate.frames()[:, :3, 3], true))
     a, b = a - a.mean(0), b - b.mean(0)
-    u, _, vt = np.linalg.svd(a.T @ b)
-    u[:, 2] *= np.sign(np.linalg.det(u @ vt))
     return (
         float(np.degrees(np.abs(estimate.angles - truth.angles).mean())),
         1000 * float(np.linalg.norm((posed - true)[POINT_LINKS[1:]], axis=1).mean()),
-        1000 * float(np.linalg.norm(a @ u @ vt - b, axis=1).mean()),
+        1000 * float(np.linalg.norm(a @ nearest_rotations(a.T @ b) - b, axis=1).mean()),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import LIMBS
+from humotion_ros.body.motion import nearest_rotations
 from humotion_ros.geometry import Array, unit
 from humotion_ros.motion.pose_vectors import DIRECTIONS, SIZE, heading_of, vectors_of
 from humotion_ros.motion.signals import RATE
@@ -45,9 +46,7 @@ def mounts_of(runs: Sequence[tuple[Array, Array]]) -> Array:
     tilts, ups = readings[:, :, 0], now[..., 2]
     pairs = np.einsum("tpi,tpj->pij", ups, tilts)
     pairs += 0.05 * np.einsum("tpi,tpj->pij", np.arcsinh(rates), np.arcsinh(readings[:, :, 1]))
-    u, _, vt = np.linalg.svd(pairs)  # Wahba's problem
-    u[..., 2] *= np.linalg.det(u @ vt)[:, None]
-    mounts, prior = u @ vt, 0.005 * len(tilts)
+    mounts, prior = nearest_rotations(pairs), 0.005 * len(tilts)  # Wahba's problem
     # A twist about the bone does not change how steep it is, so this fixes the bone's own axis best.
     normal = np.einsum("tpi,tpj->pij", tilts, tilts) + prior * np.eye(3)
     steepness = np.einsum("tpi,tp->pi", tilts, ups[..., 2]) + prior * mounts[:, 2]
