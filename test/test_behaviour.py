@@ -7,8 +7,10 @@ import pytest
 
 from benchmarks.acts import FALLS, OTHERS, act
 from benchmarks.behaviour import from_imus, labelled, lost_when_low, seen_from, without_floor, without_legs
+from benchmarks.falls import report, smartfall
 from humotion_ros import Camera, Tracker
 from humotion_ros.behaviour.labeller import Labeller
+from humotion_ros.body.model import POINTS
 from humotion_ros.data import DepthFrame, Placement
 from humotion_ros.geometry import rigid
 from humotion_ros.settings import Settings
@@ -178,3 +180,21 @@ def test_a_real_person_walks_and_has_not_fallen_until_they_are_down(shared_data)
     frames = [tracker.step(DepthFrame(i * 33_333_333, depth, camera)) for i, depth in enumerate(images)]
     assert (course(frames[:85], "posture"), course(frames[:85], "basic_activity")) == (["standing"], ["walking"])
     assert events(frames) == []
+
+
+def test_the_study_of_real_falls_finds_the_floor_under_a_tilted_kinect(tmp_path, capsys):
+    fall = act("sideways", ADULT, np.random.default_rng(3), rest=1).poses()
+    frames = seen_from(fall + fall[::-1], camera=rigid(None, (-3, 0, 0)) @ camera_pose(0.7, np.radians(6)))
+    points, joints = np.array([frame.bodies[0].positions for frame in frames]), np.zeros((len(frames), 32, 3))
+    for starts, limb in (((5, 12), "shoulder elbow wrist"), ((18, 22), "hip knee ankle")):
+        for side, start in zip("lr", starts, strict=True):
+            joints[:, start : start + 3] = points[:, [POINTS.index(f"{side}_{name}") for name in limb.split()]]
+    (folder := tmp_path / "young/skeleton").mkdir(parents=True)
+    np.savetxt(folder / "S01A12T01.csv", 1000 * joints.reshape(-1, 96), delimiter=",")
+    forwards, backwards = smartfall(tmp_path)
+    assert (forwards.kind, backwards.kind) == ("falls", "getting up, backwards")
+    errors = forwards.motion.roots[: len(fall), 2, 3] - [pose.root[2, 3] for pose in fall]
+    assert np.ptp(errors) < 0.01
+    assert abs(errors[0]) < 0.08  # the mannequin's ankles are high, and rise as it tips
+    report([forwards], Settings())
+    assert "| design | falls | 1 | 1 | 1 |" in capsys.readouterr().out
