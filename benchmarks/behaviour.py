@@ -14,8 +14,8 @@ from benchmarks.filming import BODIES, Actor, cmu_trials
 from humotion_ros.behaviour.labeller import Labeller
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import POINTS
+from humotion_ros.camera import Camera
 from humotion_ros.data import IMAGE_UP, Placement, Skeleton, Skeletons, View
-from humotion_ros.depth.camera import Camera
 from humotion_ros.findings import Behaviour
 from humotion_ros.geometry import Array, about, inverse, rigid
 from humotion_ros.settings import Settings

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from humotion_ros.analysis import Analysis
+    from humotion_ros.camera import Camera
     from humotion_ros.data import DepthFrame, Placement, Skeleton, Skeletons
-    from humotion_ros.depth.camera import Camera
     from humotion_ros.errors import InputError
     from humotion_ros.formats.motion_files import read_motion
     from humotion_ros.formats.recordings import open_recording
@@ -34,7 +34,7 @@ __path__ = extend_path(__path__, __name__)  # a checkout finds the messages that
 _HOMES = {
     **dict.fromkeys(("DepthFrame", "Placement", "Skeleton", "Skeletons"), "data"),
     "Analysis": "analysis",
-    "Camera": "depth.camera",
+    "Camera": "camera",
     "load_model": "models",
     "read_motion": "formats.motion_files",
     "InputError": "errors",

@@ -9,7 +9,7 @@ import numpy as np
 
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import POINT_LINKS, POINTS
-from humotion_ros.depth.camera import Camera
+from humotion_ros.camera import Camera
 from humotion_ros.geometry import Array
 
 IMAGE_UP = np.array([0.0, -1.0, 0.0])

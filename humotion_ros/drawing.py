@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from humotion_ros.body.model import POINTS
+from humotion_ros.camera import Camera
 from humotion_ros.data import Placement, Skeletons
-from humotion_ros.depth.camera import Camera
 from humotion_ros.depth.rectify import rectified
 from humotion_ros.findings import Findings, Moment
 from humotion_ros.geometry import Array, inverse, looking_along, rigid, transform

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from humotion_ros.camera import Camera
 from humotion_ros.data import DepthFrame, Skeleton, Skeletons
-from humotion_ros.depth.camera import Camera
 from humotion_ros.depth.geodesic import GeodesicTracker
 from humotion_ros.depth.network import NetworkTracker
 from humotion_ros.depth.people import PeopleFinder

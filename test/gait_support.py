@@ -6,8 +6,8 @@ import numpy as np
 
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.motion import Motion
+from humotion_ros.camera import Camera
 from humotion_ros.data import View
-from humotion_ros.depth.camera import Camera
 from humotion_ros.findings import Moment
 from humotion_ros.gait.tracker import GaitTracker
 from humotion_ros.geometry import about

@@ -132,6 +132,12 @@ def test_markers_on_the_skin_give_the_joints_within(read, texts, tmp_path):
     assert limb_error(read_motion(tmp_path / "take.c3d")) < 0.015
 
 
+def test_the_names_of_the_qualisys_animation_set_are_known(read):
+    names = {"ASI": "Waist{}Front", "PSI": "Waist{}Back", "HEE": "{}HeelBack", "TOE": "{}Forefoot2", "KNE": "{}KneeOut"}
+    markers = {f"Q_{names.get(key[1:], '{}' + key[1:]).format(key[0])}": path for key, path in skin_markers().items()}
+    assert np.allclose(read("trc", trc_text(markers)).points(), read("trc", trc_text(skin_markers())).points())
+
+
 def test_clusters_stand_in_for_knees_and_ankles(read, caplog):
     motion = free_movement(6, 30, seed=3)
     markers = {label: path for label, path in skin_markers(motion).items() if label[1:] not in ("KNE", "ANK")}

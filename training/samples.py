@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from humotion_ros.depth.camera import Camera
+from humotion_ros.camera import Camera
 from humotion_ros.depth.views import SCENE_FOCAL, PersonView, cells, scene_channels
 from humotion_ros.geometry import Array, about, bounding_centre, inverse, rigid, transform
 from humotion_ros.simulation import furniture

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from humotion_ros.depth.camera import Camera
+from humotion_ros.camera import Camera
 from humotion_ros.geometry import Array, about, bounding_centre, looking_along, rigid, transform
 from humotion_ros.simulation import furniture
 from humotion_ros.simulation.canvas import BOX, Canvas, Solids

@@ -11,8 +11,7 @@ import math
 import re
 import signal
 import tempfile
-import time
-from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,43 +46,25 @@ def execute(options: argparse.Namespace) -> int:
     from humotion_ros.nodes.take_recorder import TakeRecorder
     from humotion_ros.nodes.visitor import ros_in
 
-    with ros_in(options.namespace):
-        _record_takes(TakeRecorder(), options)
-    return 0
-
-
-def _record_takes(node: "TakeRecorder", options: argparse.Namespace) -> None:
-    from rclpy.executors import SingleThreadedExecutor
-
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: node.stop())
-
-    def spin(seconds: float, done: Callable[[], object] = lambda: False) -> None:
-        end = time.monotonic() + seconds
-        while node.running and not node.failure and time.monotonic() < end and not done():
-            executor.spin_once(timeout_sec=0.02)
-
-    try:
-        sensors = _find_sensors(node, options, spin)
+    with ros_in(options.namespace), closing(TakeRecorder()) as node:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: node.stop())
+        sensors = _find_sensors(node, options)
         for _ in range(options.takes):
             for left in range(math.ceil(options.countdown) * node.running, 0, -1):
                 say(f"{options.label} in {left}")
-                spin(min(options.countdown - left + 1, 1))
+                node.spin(min(options.countdown - left + 1, 1))
             if node.running:
-                _record(node, options, sensors, spin)
-    finally:
-        executor.shutdown()
-        node.destroy_node()
+                _record(node, options, sensors)
+    return 0
 
 
-def _find_sensors(node: "TakeRecorder", options: argparse.Namespace, spin: Callable[..., None]) -> tuple[str, ...]:
+def _find_sensors(node: "TakeRecorder", options: argparse.Namespace) -> tuple[str, ...]:
     asked = ("imu", "depth") if options.sensors in (None, "both") else (options.sensors,)
     if options.sensors != "imu":
         node.every(0.25, node.follow_camera)
-    spin(options.wait, lambda: (all if options.sensors else any)(map(node.live, asked)))
-    spin(_SETTLE_SECONDS)
+    node.spin(options.wait, lambda: (all if options.sensors else any)(map(node.live, asked)))
+    node.spin(_SETTLE_SECONDS)
     live = tuple(filter(node.live, asked))
     if node.running and (live != asked if options.sensors else not live):
         silent = [{"imu": "imu_bridge", "depth": "depth_camera"}[name] for name in asked if name not in live]
@@ -101,9 +82,7 @@ def _next_take(folder: Path, person: str) -> Path:
     return folder / f"{prefix}{max((int(number[1]) for number in numbers if number), default=0) + 1}"
 
 
-def _record(
-    node: "TakeRecorder", options: argparse.Namespace, sensors: tuple[str, ...], spin: Callable[..., None]
-) -> None:
+def _record(node: "TakeRecorder", options: argparse.Namespace, sensors: tuple[str, ...]) -> None:
     """A take appears under its name only once it is whole."""
     from humotion_ros.motion.takes import FEWEST_MOMENTS
 
@@ -113,7 +92,7 @@ def _record(
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as draft:
         node.begin(Path(draft, path.name), sensors)
         say(f"Recording {options.label} for {options.seconds:g} s.")
-        spin(options.seconds)
+        node.spin(options.seconds)
         node.end()
         if node.failure:
             raise node.failure

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from humotion_ros.atomic import replacing
+from humotion_ros.camera import Camera
 from humotion_ros.compiled import kernel
-from humotion_ros.depth.camera import Camera
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array
 

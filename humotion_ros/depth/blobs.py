@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from humotion_ros.camera import Camera
 from humotion_ros.compiled import kernel
-from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array
 
 _LEAST_AREA, _MOST_AREA = 0.14, 1.6

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from humotion_ros.camera import Camera
 from humotion_ros.data import Crop, Patch, View
-from humotion_ros.depth.camera import Camera
 from humotion_ros.depth.views import SceneView
 from humotion_ros.geometry import Array, looking_along
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from humotion_ros.camera import Camera
 from humotion_ros.data import DepthFrame
-from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array
 
 

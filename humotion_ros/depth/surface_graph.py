@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from humotion_ros.camera import Camera
 from humotion_ros.compiled import kernel
-from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array
 
 DETOUR = 0.7

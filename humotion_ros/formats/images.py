@@ -7,8 +7,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from humotion_ros.camera import Camera
 from humotion_ros.compiled import kernel
-from humotion_ros.depth.camera import Camera
 from humotion_ros.errors import InputError
 from humotion_ros.formats.rvl import decode_rvl
 from humotion_ros.geometry import Array

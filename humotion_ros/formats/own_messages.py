@@ -7,7 +7,7 @@ import numpy as np
 from humotion_ros import data
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import ANGLES, LENGTHS, POINTS
-from humotion_ros.depth.camera import Camera
+from humotion_ros.camera import Camera
 from humotion_ros.errors import InputError
 from humotion_ros.geometry import Array, about, matrix_of
 from humotion_ros.timing import nanoseconds

@@ -34,13 +34,13 @@ _ON_THE_SKIN = {
     "inner_knee": "knm mfc fme mfe mek mkn mkne kneemed medknee medialknee mkneestudy mknee kneein",
     "outer_ankle": "ank lmal fal lm anklelat latankle lateralmalleolus anklestudy ankleout ankle",
     "inner_ankle": "med mmal tam sph mm mma mank anklemed medankle medialmalleolus manklestudy mankle anklein",
-    "heel": "hee cal fcc calc calcaneus calcstudy heel",
-    "toe": "toe fm2 mt2 tt2 toestudy toetip bigtoe footindex fm1 mt1 toein",
-    "outer_toe": "mt5 fm5 mfh5 5meta 5metastudy toelat toeout smalltoe",
+    "heel": "hee cal fcc calc calcaneus calcstudy heel heelback",
+    "toe": "toe fm2 mt2 tt2 toestudy toetip bigtoe footindex forefoot2 fm1 mt1 toein",
+    "outer_toe": "mt5 fm5 mfh5 forefoot5 5meta 5metastudy toelat toeout smalltoe",
     "side_of_head": "bhd temp temple headback ear head",
     "front_of_head": "fhd headfront eye",
 }
-_IN_THE_MIDDLE = {"psis": "sacr sacral sacrum vsacral s2", "front_of_head": "sel sgl nose forehead"}
+_IN_THE_MIDDLE = {"psis": "sacr sacral sacrum vsacral s2 waistback", "front_of_head": "sel sgl nose forehead"}
 _CLUSTERS = {"thigh": r"(th|thi|thigh)(\d|upper|front|rear)", "shank": r"(tb|tib|sh|sk|leg|shank)(\d|upper|front|rear)"}
 _OTHER_SIDES = {"l": "left", "r": "right"}
 
@@ -66,7 +66,10 @@ class Landmarks:
         people = {label.rpartition(":")[0] for label in markers.labels if re.search("(?i)(asi|ank|hip)", label)}
         if len(people - {""}) > 1:
             raise InputError(f"It has several people: {', '.join(sorted(people))[:200]}. Export one to a file.")
-        for prefix in (r".*:", r"(.*:)?[^_]{3,}_"):  # a subject's name, as in Anna:LASI or Skeleton1_LASI
+        for prefix in (
+            r".*:",
+            r"(.*:)?([^_]{3,}|Q)_",
+        ):  # a subject's name, as in Anna:LASI, Skeleton1_LASI or Qualisys's Q_
             for column in seen:
                 label = re.sub(f"^{prefix}", "", markers.labels[column])
                 label = re.sub("^Waist([LR])", r"\1Waist", label)

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 import humotion_ros.msg as msg
 from humotion_ros import data
 from humotion_ros.body.model import POINTS
-from humotion_ros.depth.camera import Camera
+from humotion_ros.camera import Camera
 from humotion_ros.geometry import Array, poses_of
 
 

@@ -2,11 +2,13 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 from tf2_msgs.msg import TFMessage
@@ -42,9 +44,21 @@ class TakeRecorder(BaseNode):
         self._heard: dict[str, float] = {}
         self._camera: dict[str, Follower] = {}
         self._statics: list[bytes] = []
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
         Follower(self, OBSERVATIONS, [msg.ImuObservation], self._on_imus, queue=200)
         for source, topic in ((_MOCAP_POSES, REFERENCE), (_DEPTH_POSES, topics.PLACED_SKELETONS)):
             Follower(self, topic, [msg.PlacedSkeletons], partial(self._on_skeletons, source), queue=100)
+
+    def spin(self, seconds: float, done: Callable[[], object] = lambda: False) -> None:
+        """For less long if it is stopped, or writing fails."""
+        end = time.monotonic() + seconds
+        while self.running and not self.failure and time.monotonic() < end and not done():
+            self._spinner.spin_once(timeout_sec=0.02)
+
+    def close(self) -> None:
+        self._spinner.shutdown()
+        self.destroy_node()
 
     def follow_camera(self) -> None:
         """Subscribe to whatever depth_camera does."""

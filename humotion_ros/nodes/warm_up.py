@@ -7,8 +7,8 @@ import numpy as np
 
 from humotion_ros.body.kinematics import Pose
 from humotion_ros.body.model import POINT_LINKS, POINTS
+from humotion_ros.camera import Camera
 from humotion_ros.data import IMAGE_UP, Crop, DepthFrame, Landmarks, People, Placement, Sightings, View
-from humotion_ros.depth.camera import Camera
 from humotion_ros.depth.cropping import crop_around
 from humotion_ros.depth.detector import Detection
 from humotion_ros.depth.floor import Floor

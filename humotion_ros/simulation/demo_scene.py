@@ -8,8 +8,8 @@ from scipy.interpolate import PchipInterpolator
 from humotion_ros.body import shape
 from humotion_ros.body.kinematics import Pose, reach
 from humotion_ros.body.model import ANGLES, LIMBS, LINK, lengths_for
+from humotion_ros.camera import Camera
 from humotion_ros.data import DepthFrame
-from humotion_ros.depth.camera import Camera
 from humotion_ros.geometry import Array, about, inverse, looking_along, rigid, unit
 from humotion_ros.simulation import furniture
 from humotion_ros.simulation.canvas import BOX, CYLINDER, SPHERE, Canvas, Solids
