@@ -34,8 +34,8 @@
     # For the geodesic method: learn the background, or take it as already removed. auto tells from each
     # image. (auto, learn, removed)
     background: "auto"
-    # The file of save_background and load_background, loaded at start if it exists. Empty for
-    # $ROS_HOME/humotion/background.npz, which is not.
+    # The file of save_background and load_background, loaded at start if it exists. If empty, it is
+    # $ROS_HOME/humotion/background.npz, and nothing is loaded at start.
     background_file: ""
     # How long a thing that is no person stays foreground after it is put down. (1 to 3600)
     background_seconds: 20.0
@@ -58,8 +58,8 @@
     # The worn IMUs: body parts, each alone for /imu/<part>/data or as PART=TOPIC, or a file like
     # config/imus.yaml. Empty for none, or for all that a recording has.
     imus: ""
-    # The file that calibrate_imus saves, loaded at start if it exists. Empty for
-    # $ROS_HOME/humotion/imu_calibration.json, which is not.
+    # The file that calibrate_imus saves, loaded at start if it exists. If empty, it is
+    # $ROS_HOME/humotion/imu_calibration.json, and nothing is loaded at start.
     imu_calibration: ""
     # Whether the IMUs' orientations share a north, or each has its own. auto tells from the calibration.
     # (auto, shared, own)
@@ -79,8 +79,8 @@
     # As a reference, its skeleton goes only to humotion/reference_skeletons, beside another tracker's.
     # (tracker, reference)
     mocap_role: "tracker"
-    # The file that the calibration is saved to, loaded at start if it exists. Empty for
-    # $ROS_HOME/humotion/mocap_calibration.json, which is not.
+    # The file that the calibration is saved to, loaded at start if it exists. If empty, it is
+    # $ROS_HOME/humotion/mocap_calibration.json, and nothing is loaded at start.
     mocap_calibration: ""
     # How much movement to calibrate from. (5 to 120)
     mocap_seconds: 30.0

@@ -1,12 +1,18 @@
 """Depth in, skeletons out. The graph and its arguments are defined in humotion_ros/nodes/graph.py."""
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from humotion_ros.nodes import graph
 from humotion_ros.nodes.arguments import ARGUMENTS
+from humotion_ros.nodes.start import MISCONFIGURED
 from launch import LaunchContext, LaunchDescription
+
+
+def end_if_misconfigured(event: ProcessExited, _: LaunchContext) -> Shutdown | None:
+    return Shutdown() if event.returncode == MISCONFIGURED else None
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -23,7 +29,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             additional_env=plan.environment,
             respawn=process.respawn,
             respawn_delay=1.0,
-            on_exit=Shutdown() if process.ends_graph else None,
+            on_exit=Shutdown() if process.ends_graph else end_if_misconfigured,
             output="screen",
         )
         for process in plan.processes

@@ -14,8 +14,8 @@ from humotion_ros.errors import InputError
 _STEPS = {
     "stand": "standing straight, the palms to the thighs, for 1 s (0, unless only --walk is given)",
     "lean": "sitting and leaning back, the legs and arms stretched forward, for 1 s",
-    "reach": "both arms straight forward, for 1 s",
-    "t_pose": "both arms straight out to the sides, for 1 s",
+    "reach": "holding both arms straight forward, for 1 s",
+    "t_pose": "holding both arms straight out to the sides, for 1 s",
     "walk": "walking for 5 s; it will do without --stand if the gait is ordinary",
 }
 

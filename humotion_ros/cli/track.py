@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="a bag, 16-bit PNGs, a .pcd, IMU files, or a video")
     add("--out", type=Path, required=True, metavar="DIR")
-    add("--format", nargs="+", choices=("csv", "bag", "video", "bvh"), default=["csv"])
+    add("--format", nargs="+", choices=("csv", "bag", "video", "bvh"), default=["csv"], help="what to write (csv)")
     add("--method", choices=("auto", "network", "geodesic", "gait"))
     add("--model", action="append", default=[], help="from humotion train; one of each kind may be given")
     for name in _SHORTCUTS[1:]:

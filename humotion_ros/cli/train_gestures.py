@@ -4,7 +4,7 @@ humotion train gestures lessons --out my_gestures
 
 FOLDER holds <label>/<recording>, with two repetitions of each gesture, in one recording or in two. Each repetition
 starts with the arms at rest. Where the value starts and ends in each is printed; set it by hand as in
---control zoom/take0=1.2:2.6 (seconds from the recording's start).
+--control zoom/take1=1.2:2.6 (seconds from the recording's start).
 """
 
 import argparse
@@ -46,7 +46,7 @@ def execute(options: argparse.Namespace) -> int:
 
 def _mark(text: str) -> tuple[str, tuple[float, float]]:
     if not (match := re.fullmatch(r"(.+)=(\d{1,6}(?:\.\d*)?):(\d{1,6}(?:\.\d*)?)", text)):
-        raise InputError(f"--control is {text!r}. Write it as in zoom/take0=1.2:2.6.")
+        raise InputError(f"--control is {text!r}. Write it as in zoom/take1=1.2:2.6.")
     return match[1], (float(match[2]), float(match[3]))
 
 

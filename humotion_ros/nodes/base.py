@@ -121,10 +121,10 @@ class BaseNode(Node):
         """Last words, while ROS is still up."""
 
     def _held_back(self) -> bool:
-        """The demo and the bag player wait for the whole graph, so at first their silence is no fault."""
+        """The demos and the bag player wait for the whole graph, so at first their silence is no fault."""
         if self.last_input != self._started or self.silence > _STARTING_SECONDS:
             return False
-        return bool({"demo_camera", "bag_player"} & set(self.get_node_names()) - {self.get_name()})
+        return bool({"demo_camera", "demo_surgeon", "bag_player"} & set(self.get_node_names()) - {self.get_name()})
 
     def _report(self) -> None:
         summary, now = "Waiting for the graph to start." if self._held_back() else self.check(), time.monotonic()

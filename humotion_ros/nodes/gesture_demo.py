@@ -51,7 +51,7 @@ def teach_surgeon() -> Vocabulary:
 
 def photograph_viewer(alive: Callable[[], bool]) -> Array:
     """One panel after each gesture."""
-    with visitor("surgeon") as node:
+    with visitor("demo_surgeon") as node:
         panels = _operate(node, alive)
     return np.vstack([np.hstack(panels[:3]), np.hstack(panels[3:])])
 

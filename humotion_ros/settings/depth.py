@@ -67,7 +67,7 @@ class DepthSettings:
         "",
         _CAMERA,
         "The file of save_background and load_background, loaded at start if it exists. "
-        "Empty for $ROS_HOME/humotion/background.npz, which is not.",
+        "If empty, it is $ROS_HOME/humotion/background.npz, and nothing is loaded at start.",
     )
     background_seconds: float = setting(
         20.0, _CAMERA, "How long a thing that is no person stays foreground after it is put down.", within=(1.0, 3600.0)

@@ -20,7 +20,7 @@ class ImuSettings:
         "",
         _BRIDGE,
         "The file that calibrate_imus saves, loaded at start if it exists. "
-        "Empty for $ROS_HOME/humotion/imu_calibration.json, which is not.",
+        "If empty, it is $ROS_HOME/humotion/imu_calibration.json, and nothing is loaded at start.",
     )
     imu_heading: str = setting(
         "auto",

@@ -32,7 +32,7 @@ class MocapSettings:
         "",
         _BRIDGE,
         "The file that the calibration is saved to, loaded at start if it exists. "
-        "Empty for $ROS_HOME/humotion/mocap_calibration.json, which is not.",
+        "If empty, it is $ROS_HOME/humotion/mocap_calibration.json, and nothing is loaded at start.",
     )
     mocap_seconds: float = setting(30.0, _BRIDGE, "How much movement to calibrate from.", within=(5.0, 120.0))
     dtrack_address: str = setting(
