@@ -21,8 +21,9 @@ from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
 from humotion_ros.data import DepthFrame
-from humotion_ros.nodes import graph, messages
+from humotion_ros.nodes import messages
 from humotion_ros.settings import Settings
+from humotion_ros.share import share_folder
 
 Tick = list[tuple[Any, str, bytes]]
 """What the sensors publish at one time: each message's type, topic and bytes."""
@@ -72,7 +73,7 @@ class Driver:
     """Publishes reliably, with the shipped shared-memory profile, and notes when each tick is answered."""
 
     def __init__(self) -> None:
-        os.environ.update(graph.build({"rviz": "false"}).environment)
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(share_folder() / "config" / "shared_memory.xml"))
         rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
         self.node, self._executor = rclpy.create_node("driver"), SingleThreadedExecutor()
         self._executor.add_node(self.node)

@@ -7,6 +7,7 @@ import yaml
 from humotion_ros import InputError, Settings
 from humotion_ros.models import Model, save_model
 from humotion_ros.nodes import graph
+from humotion_ros.share import share_folder
 
 ROOT = Path(__file__).parents[1]
 
@@ -109,3 +110,20 @@ def test_nodes_away_from_the_camera_take_compressed_crops():
     assert not build(nodes="depth_camera,network_tracker")["network_tracker"]["remote_camera"]
     with pytest.raises(InputError, match="has only depth_camera"):
         build(nodes="gait_tracker")
+
+
+@pytest.mark.parametrize(
+    ("distribution", "given", "tag"),
+    [
+        ("humble", "", "<heartbeatPeriod>"),
+        ("", share_folder() / "config" / "shared_memory.xml", "<heartbeatPeriod>"),
+        ("lyrical", "", "<heartbeat_period>"),
+        ("jazzy", "/my/shared_memory.xml", None),
+    ],
+)
+def test_the_nodes_get_the_profile_for_their_fast_dds_unless_the_user_has_one(monkeypatch, distribution, given, tag):
+    monkeypatch.setenv("ROS_DISTRO", distribution)
+    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(given))
+    monkeypatch.delenv("FASTDDS_DEFAULT_PROFILES_FILE", raising=False)
+    texts = [Path(file).read_text() for file in graph.build({"rviz": "false"}).environment.values()]
+    assert [tag in text and "<type>SHM</type>" in text for text in texts] == [True] * (2 if tag else 0)

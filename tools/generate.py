@@ -28,6 +28,20 @@ def _config() -> str:
     return "\n".join(lines) + "\n"
 
 
+def _node_profile(heartbeat: str) -> str:
+    """Fast DDS 3 renamed the heartbeat's tag, and each version refuses a whole file that has the other's."""
+    writer = f"""\
+  <!-- Made from shared_memory.xml, for our own nodes. A message that a link has lost holds up those behind it
+       until the next heartbeat, which by default is up to 3 s away. -->
+  <data_writer profile_name="humotion_writer" is_default_profile="true">
+    <times>
+      <{heartbeat}><sec>0</sec><nanosec>50000000</nanosec></{heartbeat}>
+    </times>
+  </data_writer>
+"""
+    return (ROOT / "config" / "shared_memory.xml").read_text().replace("</profiles>", f"{writer}</profiles>")
+
+
 def _reference(page: str) -> str:
     settings = {setting.name: setting for setting in fields(Settings)}
     tables = {
@@ -48,6 +62,8 @@ def generated() -> dict[Path, str]:
     reference = ROOT / "docs" / "reference.md"
     return {
         ROOT / "config" / "tracking.yaml": _config(),
+        ROOT / "config" / "nodes_fastdds2.xml": _node_profile("heartbeatPeriod"),
+        ROOT / "config" / "nodes_fastdds3.xml": _node_profile("heartbeat_period"),
         ROOT / "urdf" / "human.urdf": urdf("alice", lengths_for(1.72)),
         reference: _reference(reference.read_text()),
     }

@@ -6,6 +6,7 @@ humotion convert walk.c3d --out walk.bvh
 import argparse
 from pathlib import Path
 
+from humotion_ros.cli._common import say
 from humotion_ros.errors import InputError
 
 
@@ -25,14 +26,16 @@ def execute(options: argparse.Namespace) -> int:
 
     if options.out.suffix.lower() != ".bvh" or options.out.resolve() == options.input.resolve():
         raise InputError(f"--out is {options.out}, but must end in .bvh and not be the input.")
-    if not storage_files(options.input):
-        write_bvh(options.out, read_motion(options.input, options.motion_rate))
-        return 0
-    tracks = Tracks()
-    for skeletons in reference_skeletons(options.input):
-        tracks.add(skeletons)
-    if not (motions := tracks.motions()):
-        raise InputError(f"{options.input} has no skeleton on {REFERENCE}. For images, use track --format bvh.")
+    if storage_files(options.input):
+        tracks = Tracks()
+        for skeletons in reference_skeletons(options.input):
+            tracks.add(skeletons)
+        if not (motions := tracks.motions()):
+            raise InputError(f"{options.input} has no skeleton on {REFERENCE}. For images, use track --format bvh.")
+    else:
+        motions = {"": read_motion(options.input, options.motion_rate)}
     for name, motion in motions.items():
-        write_bvh(options.out.with_stem(f"{options.out.stem}_{name}") if len(motions) > 1 else options.out, motion)
+        path = options.out.with_stem(f"{options.out.stem}_{name}") if len(motions) > 1 else options.out
+        write_bvh(path, motion)
+        say(f"Saved {path}: {motion.seconds:.1f} s at {motion.rate:g} Hz.")
     return 0

@@ -49,7 +49,7 @@ def execute(options: argparse.Namespace) -> int:
             with announce_compiling(say):
                 source, frames = _skeletons(path, settings, options)
                 if not (found := strides_of(tqdm(frames, path.name, leave=False, unit=" frames", disable=None))):
-                    raise InputError(f"{source} {_NO_WALK}")
+                    raise InputError(_NO_WALK)
         except (InputError, OSError) as error:
             say(f"humotion: {path}: {error}")
             failed = True

@@ -14,6 +14,8 @@ from humotion_ros.settings import Settings, from_text
 from humotion_ros.share import share_folder
 from humotion_ros.trackers import by_kind, node_for
 
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+
 
 @dataclass(frozen=True)
 class Process:
@@ -91,11 +93,16 @@ def build(arguments: Mapping[str, str]) -> Graph:
             raise InputError("RViz is not installed. Install ros-$ROS_DISTRO-rviz2, or leave out rviz:=true.")
         view = ["-d", str(config / "tracking.rviz"), "-f", f"{namespace}/humotion_ground".lstrip("/")]
         processes.append(Process("rviz2", shared, "rviz2", view))
-    profiles = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
-    environment = (
-        {} if any(map(os.environ.get, profiles)) else dict.fromkeys(profiles, str(config / "shared_memory.xml"))
-    )
-    return Graph(processes, namespace, environment)
+    return Graph(processes, namespace, _profile(config))
+
+
+def _profile(config: Path) -> dict[str, str]:
+    """The environment that gives Fast DDS our nodes' profile, unless the user has one of their own."""
+    for_drivers = (config / "shared_memory.xml").resolve()
+    if any(Path(os.environ[name]).resolve() != for_drivers for name in _PROFILE_VARIABLES if os.environ.get(name)):
+        return {}
+    version = 2 if os.environ.get("ROS_DISTRO", "") in ("", "humble", "iron", "jazzy") else 3  # pip brings Jazzy's
+    return dict.fromkeys(_PROFILE_VARIABLES, str(config / f"nodes_fastdds{version}.xml"))
 
 
 def _with_models(settings: Settings, models: Mapping[str, Model], folder_of: Mapping[str, str]) -> Settings:
