@@ -8,6 +8,7 @@ python -m benchmarks.live --soak 30  minutes of people coming and going
 import argparse
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 
 from benchmarks.rig import Driver, filmed, launched, megabytes, show
 from benchmarks.speed import moving_people
@@ -38,7 +39,10 @@ def faults(driver: Driver) -> None:
             name = node.cmdline()[3]
             node.kill()
             show(f"{name} killed", {"s to resume": driver.until_answered(frames)})
+        said: set[str] = set()
+        driver.node.create_subscription(DiagnosticArray, "/diagnostics", lambda m: said.add(m.status[0].message), 10)
         show("flooded at 300 Hz", driver.latencies(frames, 5, 300))
+        print("  The diagnostics:", *sorted(said))
         show("afterwards", driver.latencies(frames, 5))
 
 

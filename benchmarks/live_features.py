@@ -53,6 +53,7 @@ def _masks(width: int) -> list[Tick]:
 
 def _cases(folder: Path) -> Iterator[Case]:
     """Each prepares its models and calibrations just before it is needed."""
+    answer: tuple[Any, str, bytes]
     for parts in (PARTS[:1], PARTS):
         answer, worn = (msg.ImuObservation, topics.OBSERVATIONS, b""), f"imus:={' '.join(parts)}"
         yield Case(f"IMU bridge, {len(parts)}", partial(_imus, parts), 100, answer, [worn, "nodes:=imu_bridge"])

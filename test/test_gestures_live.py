@@ -101,6 +101,24 @@ def test_a_taught_gesture_changes_a_parameter_and_a_dropout_is_safe(tmp_path):
         phases = [gesture.phase for message in found for gesture in message.gestures if gesture.label]
         assert (phases[0], set(phases[1:-1]), phases[-1]) == (msg.Gesture.START, {msg.Gesture.COURSE}, msg.Gesture.END)
 
+        node.destroy_publisher(pedal)
+        joy = node.create_publisher(Joy, "/humotion/gestures/switch", 10)
+
+        def control_becomes(word, meanwhile=lambda: None):
+            robot.heard["/diagnostics"].clear()
+            robot.until(lambda: robot.diagnosed(f"Control is {word}"), meanwhile, seconds=30)
+
+        samples_again = simulated_streams.imus(person.motion(), ["r_forearm"], RATE, seed=0)
+
+        def keep_alive(*_):
+            imu.publish(next(samples_again)[2])
+
+        control_becomes("on", lambda: keep_alive(joy.publish(Joy(buttons=[1]))))
+        node.destroy_publisher(joy)
+        control_becomes("off", keep_alive)
+        assert call(switch, data=True).success
+        control_becomes("on", keep_alive)
+
         assert "taught already" in call(teacher, label="sweep").message
         assert call(teacher, label="sweep", replace=True).success and call(teacher, command=request.CANCEL).success
         robot.until(lambda: lessons[-1].state == msg.GestureLesson.FAILED)

@@ -2,11 +2,13 @@
 
 import itertools
 import socket
+from collections import deque
 
 import numpy as np
 import pytest
 from geometry_msgs.msg import PoseStamped
 from live import running
+from rclpy.serialization import serialize_message
 
 from benchmarks.mocap import LIMB_POINTS, calibrated, length_errors
 from benchmarks.mocap_inputs import datagram, free_movement
@@ -22,7 +24,10 @@ from humotion_ros.formats.reference_poses import reference_skeletons
 from humotion_ros.geometry import poses_of
 from humotion_ros.mocap.targets import TARGETS, usual_topic
 from humotion_ros.nodes import messages
+from humotion_ros.nodes.checkup import Checkup
+from humotion_ros.nodes.survey import Stream, Survey
 from humotion_ros.simulation.targets import simulate_targets
+from humotion_ros.transforms import TransformHistory
 
 MOTION = free_movement(20, 15, seed=2)
 POSES, TRUTH = simulate_targets(MOTION), MOTION.points()
@@ -83,6 +88,11 @@ def test_pose_topics_and_a_saved_calibration_give_reference_skeletons(tmp_path):
 
         robot.until(lambda: references and references[-1].skeletons and error_of(references[-1], 70) < 0.006, send)
         assert references[-1].header.frame_id == "vicon"
+
+    seen = Stream(PoseStamped, True, [1.0, 2.0], deque([serialize_message(PoseStamped())]))
+    for topic_of, more in ((usual_topic, ""), ("/vrpn/{}/pose".format, " mocap_targets:=head=/vrpn/head/pose,")):
+        checkup = Checkup(Survey({topic_of(part): seen for part in TARGETS}, TransformHistory()))
+        assert not checkup.faulty and checkup.lines[-1].startswith(f"  humotion run mocap:=topics{more}")
 
 
 def test_simulated_sensors_agree_with_the_true_poses(tmp_path, capsys):

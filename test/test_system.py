@@ -4,13 +4,14 @@ import os
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from hri_msgs.msg import IdsList
-from live import running
+from live import FRAME, running
 from rclpy.serialization import serialize_message
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import CompressedImage, Imu
 
 from humotion_ros import InputError, Tracker, msg
 from humotion_ros.geometry import about
@@ -102,8 +103,15 @@ def test_no_stale_skeleton_when_a_bag_pauses_or_seeks_or_the_camera_is_unplugged
         robot.node.destroy_publisher(robot.depth)
         robot.heard["/diagnostics"].clear()
         robot.until(lambda: not robot.skeletons[-1].skeletons and robot.diagnosed("Nobody publishes /camera/depth"))
-        robot.become_camera()
-        play(0.3)
+        robot.depth = robot.node.create_publisher(CompressedImage, "/camera/depth/image_raw", 10)  # another type
+        packed = CompressedImage(format="16UC1; png", data=cv2.imencode(".png", places[0.3].depth)[1].tobytes())
+
+        def send_packed():
+            robot.stamp += 33_333_333
+            packed.header, shown[robot.stamp] = messages.header(robot.stamp, FRAME), 0.3
+            robot.depth.publish(packed)
+
+        robot.until(lambda: robot.skeletons[-1].skeletons, send_packed, seconds=30)
     for message in robot.skeletons:
         for body in message.skeletons:
             assert body.root.position.x == pytest.approx(-shown[nanoseconds(message.header.stamp)], abs=0.12)

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.taught_motions import generated, in_a_row, take_of
 from humotion_ros.body.model import POINTS
-from humotion_ros.data import Placement, Skeleton
+from humotion_ros.data import Placement, Skeleton, Skeletons
 from humotion_ros.errors import InputError
 from humotion_ros.findings import WEARER, Moment
 from humotion_ros.geometry import about, inverse, rigid, transform
@@ -155,3 +155,7 @@ def test_depth_places_each_person_in_the_scene_and_stands_in_for_silent_imus():
         (only,) = trackers[1].step(replace(pair, view=view)).skeletons.bodies
         assert only.id == "alice" and only.positions == pytest.approx(transform(target, first.positions), abs=0.02)
     assert np.mean(errors) < 0.1
+
+    tracked = Skeletons(pair.view, [Skeleton.of("anna", truth.moved(camera), 1)])
+    beside = trackers[0].step(replace(pair, skeletons=tracked))
+    assert beside.skeletons is None and [(a.body, a.label) for a in beside.activities] == [("anna", "knee bend")]

@@ -40,7 +40,7 @@ def execute(options: argparse.Namespace) -> int:
         for label in vocabulary.labels:
             for doubt in vocabulary.doubts(label):
                 warn(doubt)
-    print(f"Saved {len(vocabulary.labels)} gestures in {options.out}. They read {', '.join(vocabulary.arms.parts)}.")
+    print(f"Saved {options.out}, with {', '.join(vocabulary.labels)}. It reads {', '.join(vocabulary.arms.parts)}.")
     return 0
 
 

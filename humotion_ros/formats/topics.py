@@ -16,6 +16,12 @@ IMAGE, COMPRESSED, CLOUD, INFO = (
 _INTENSITY_NAME = re.compile(
     r"(?<![a-z])(ir|infra|infrared|amplitude|intensity|colou?r|rgb|mono|gr[ae]y)(?![a-z])", re.I
 )
+_OTHER_USES = {
+    (IMAGE, COMPRESSED): "For a walker in pictures or masks, choose the method gait. ",
+    ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/TransformStamped"): (
+        "Play motion capture targets with mocap:=topics; humotion convert reads the skeletons recorded with them. "
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -75,9 +81,10 @@ def depth_candidates(bag: Bag) -> list[str]:
 def _depth(bag: Bag) -> str:
     if not (found := depth_candidates(bag)):
         listing = ", ".join(f"{topic} ({kind.rpartition('/')[2]})" for topic, kind in sorted(bag.types.items())[:20])
+        hints = [hint for kind, hint in _OTHER_USES.items() if _of_type(bag, *kind)]
         raise InputError(
             f"It has no depth: no image in {', '.join(DEPTH_ENCODINGS)}, no compressedDepth and no organised cloud. "
-            f"Its topics are: {listing or 'none'}. {bag.damage}".strip()
+            f"Its topics are: {listing or 'none'}. {''.join(hints)}{bag.damage}".strip()
         )
     return _only([topic for topic in found if "depth" in topic.lower()] or found, "depth")
 

@@ -53,6 +53,8 @@ def train(takes: Sequence[Take], report: Report) -> tuple[Model, dict[int, Model
         some = [(run.readings, run.targets(links)) for run in excerpts(posed, 10_000, _STATE_RUN)]
         lengths = np.median([run.poses[len(run) // 2].lengths for run in posed], axis=0)
         shared = {"lengths": lengths, "mounts": pulling.mounts_of(some), "trust": USUAL_TRUST}
+    elif parts:
+        report("Learning labels only, since no take has reference poses.")
 
     def without(fold: int | None) -> Model:
         library = _library([run for run in runs if run.fold != fold], signal, links)

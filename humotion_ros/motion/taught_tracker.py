@@ -22,6 +22,8 @@ from humotion_ros.timing import Remembered
 
 _SURFACE = np.array([0.075, 0.0, -0.04])
 """From the mean of a body's joints to the centroid of what a camera sees of it: toward the camera, and down."""
+_SAME_PERSON = 0.6
+"""Metres between those two, at the most."""
 _ANOMALOUS = 0.25
 """The most confidence that anything has during an anomaly."""
 _HOPELESS = np.log(2)
@@ -77,8 +79,11 @@ class TaughtTracker(ABC):
         """For someone new."""
 
     def step(self, moment: Moment) -> Findings:
+        """If the depth tracker has posed the people that the model sees, its skeletons get the labels."""
         self._people.forget_stale(moment.stamp)
         skeletons, activities = Skeletons(moment.view, []), []
+        posed_already = self.layout.descriptor and moment.skeletons is not None
+        posing = bool(self.pose_size) and not posed_already
         for track in self._tracks(moment):
             person, seconds = self._people.get(track, moment.stamp)
             person = person or _Person(Observer(self.layout), self.start())
@@ -92,17 +97,21 @@ class TaughtTracker(ABC):
             anomaly = excess > 0
             sure = np.minimum(sure, _ANOMALOUS) if anomaly else sure
             body = self.settings.body_id or (WEARER if track < 0 else body_id_of(moment.view.frame_id, track))
+            if posed_already:
+                body = _nearest(moment, track_in_view(moment, track)) or body * (track < 0)
+                if not body:
+                    continue
             label = "" if excess > _HOPELESS else self.labels[estimate.probabilities.argmax()]
             probabilities = dict(zip(self.labels, estimate.probabilities.tolist(), strict=True))
             activities.append(Activity(body, label, probabilities, float(sure[0]), anomaly))
-            if self.pose_size:
+            if posing:
                 heading = np.arctan2(estimate.pose[-1], estimate.pose[-2])
                 skeleton = Skeleton.of(body, pose_of(estimate.pose[:SIZE], self._lengths, heading), sure[1:])
                 if moment.view.camera == NO_CAMERA:
                     skeletons.bodies.append(skeleton)
                 elif (centre := moment.centres.get(track_in_view(moment, track))) is not None:
                     skeletons.bodies.append(_placed(skeleton, centre, person, skeletons, seconds))
-        return Findings(skeletons if self.pose_size else None, activities)
+        return Findings(skeletons if posing else None, activities)
 
     def _tracks(self, moment: Moment) -> list[int]:
         """With `body_id`, one person for as long as they are remembered."""
@@ -112,6 +121,15 @@ class TaughtTracker(ABC):
         if tracks and self._people.get(self._only, moment.stamp)[0] is None:
             self._only = tracks[0]
         return [track for track in tracks if track == self._only]
+
+
+def _nearest(moment: Moment, track: int) -> str:
+    """The id of the skeleton that lies on that track's surface, if any does."""
+    if not moment.skeletons or track not in moment.centres:
+        return ""
+    centre = transform(moment.skeletons.from_camera, moment.centres[track])
+    gaps = [(float(np.linalg.norm(body.positions.mean(0) - centre)), body.id) for body in moment.skeletons.bodies]
+    return min([*gaps, (_SAME_PERSON, "")])[1]
 
 
 def _placed(skeleton: Skeleton, centre: Array, person: _Person, among: Skeletons, seconds: float) -> Skeleton:

@@ -21,11 +21,12 @@ from humotion_ros.trackers import tracker_for
 _STALE_SECONDS = 1.0
 
 
-def _rehearsal(model: Model) -> Moment:
+def _rehearsal(model: Model, posed: bool) -> Moment:
     view, count = View.level(0, ""), len(model.imus)
     turns, forces = np.tile(np.eye(3), (count, 1, 1)), np.tile([0, 0, GRAVITY], (count, 1))
     imus = ImuObservation(0, model.imus, np.ones(count, bool), turns, np.zeros((count, 3)), forces)
-    return Moment(view, imus, Skeletons(view, [Skeleton.of("a", Pose(), 1)]), {0: np.ones(ROWS * COLUMNS * 3)})
+    skeletons = Skeletons(view, [Skeleton.of("a", Pose(), 1)]) if posed else None
+    return Moment(view, imus, skeletons, {0: np.ones(ROWS * COLUMNS * 3)})
 
 
 class ActivityNode(BaseNode):
@@ -34,6 +35,7 @@ class ActivityNode(BaseNode):
         self._latest: tuple[View, Findings] | None = None
         self._skeletons: SkeletonOutput | None = None
         self._activities = self.create_publisher(msg.Activities, ACTIVITIES, 10)
+        self._beside_tracker = self.parameter("beside_tracker", False, "Whether ik_fitter poses the camera's people.")
         self._source = MomentSource(self, self._step)
         self.get_logger().info(self._load(str(self.parameter("model", "", "A folder from humotion train activities."))))
         self.create_service(srv.LoadModel, LOAD_MODEL, self._swap)
@@ -46,11 +48,14 @@ class ActivityNode(BaseNode):
         model = load_model(folder)
         if model.kind != "activities":
             raise InputError(f"{folder} is a model of {model.kind}. Give one that humotion train activities wrote.")
-        tried = tracker_for(model, self.settings).step(_rehearsal(model))  # so that no sample waits for a kernel
+        sensors = {*model.sensors, *["skeleton"] * (self._beside_tracker and "descriptor" in model.sensors)}
+        tried = tracker_for(model, self.settings).step(
+            _rehearsal(model, "skeleton" in sensors)
+        )  # so that no sample waits for a kernel
         self._tracker = tracker_for(model, self.settings)
         if tried.skeletons and not self._skeletons:
             self._skeletons = SkeletonOutput(self)
-        self._source.listen(model.sensors)
+        self._source.listen(sensors)
         return (
             f"Running {folder}: {len(model.labels)} activities by {model.method}, from {' and '.join(model.sensors)}."
         )

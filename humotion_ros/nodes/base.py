@@ -21,11 +21,13 @@ _PROBLEM_SECONDS = 2.5
 """A problem that has not come back for this long is over."""
 _MOST_PROBLEMS = 8
 _STARTING_SECONDS = 90.0
-_BUSIEST = 0.7
-"""The share of its time that a node can work for before some messages find the last still waiting."""
+_FINDING_REPORTS = 3
 
 
 class BaseNode(Node):
+    BUSIEST = 0.7
+    """The share of its time that it can work for before some messages find the last still waiting."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.running = True
@@ -42,6 +44,8 @@ class BaseNode(Node):
         self._problems: dict[str, tuple[str, bytes, float]] = {}
         self._received, self._latencies, self._costs = 0, list[float](), list[float]()
         self._started = self._reported = self.last_input = time.monotonic()
+        self._report_count, self._owes_news = 0, True
+        """The second is whether the log has yet to say that all is well."""
         self._sensor_time: tuple[int, float] | None = None
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -110,6 +114,14 @@ class BaseNode(Node):
         """Seconds since the last input."""
         return time.monotonic() - self.last_input
 
+    @property
+    def settled(self) -> bool:
+        """Whether the node has run for long enough to have found its inputs."""
+        return self._report_count > _FINDING_REPORTS
+
+    def has_neighbour(self, name: str) -> bool:
+        return (name, self.get_namespace()) in self.get_node_names_and_namespaces()
+
     def check(self) -> str:
         """Called each second. Complain of what is missing, and return what to say if all is well."""
         return "Running"
@@ -121,21 +133,29 @@ class BaseNode(Node):
         """Last words, while ROS is still up."""
 
     def _held_back(self) -> bool:
-        """The demos and the bag player wait for the whole graph, so at first their silence is no fault."""
+        """At first silence is no fault: discovery takes time, and the demos and the player wait for the graph."""
         if self.last_input != self._started or self.silence > _STARTING_SECONDS:
             return False
-        return bool({"demo_camera", "demo_surgeon", "bag_player"} & set(self.get_node_names()) - {self.get_name()})
+        return not self.settled or bool(
+            {"demo_camera", "demo_surgeon", "bag_player"} & set(self.get_node_names()) - {self.get_name()}
+        )
 
     def _report(self) -> None:
+        self._report_count += 1
         summary, now = "Waiting for the graph to start." if self._held_back() else self.check(), time.monotonic()
         seconds, self._reported = now - self._reported, now
-        if len(self._costs) > 2 and sum(self._costs) > _BUSIEST * seconds:
-            self.warn("busy", "Input comes faster than it can be handled, so only the newest is. Lower its rate.")
+        if len(self._costs) > 2 and sum(self._costs) > self.BUSIEST * seconds:
+            self.warn("busy", "Input comes faster than it can be handled, so some is passed over. Lower its rate.")
         self._problems = {about: p for about, p in self._problems.items() if now - p[2] < _PROBLEM_SECONDS}
         values = {"received (Hz)": self._received / seconds, "processed (Hz)": len(self._costs) / seconds}
         if self._costs:
             values["work (ms)"] = 1000 * statistics.median(self._costs)
             values["latency from the stamp (ms)"] = 1000 * statistics.median(self._latencies)
+        if self._problems:
+            self._owes_news = True
+        elif self._owes_news and self._received:
+            self._owes_news = False
+            self.get_logger().info(summary)
         self._received, self._latencies, self._costs = 0, [], []
         status = DiagnosticStatus(
             level=max((level for _, level, _ in self._problems.values()), default=DiagnosticStatus.OK),

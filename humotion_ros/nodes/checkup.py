@@ -14,6 +14,7 @@ from humotion_ros.errors import InputError
 from humotion_ros.formats.assembler import FrameAssembler
 from humotion_ros.formats.topics import is_depth
 from humotion_ros.imu.parts import part_in, usual_topic
+from humotion_ros.mocap import targets
 from humotion_ros.nodes.arguments import camera_presets
 from humotion_ros.nodes.survey import Stream, Survey
 from humotion_ros.settings import Settings
@@ -26,15 +27,15 @@ class Checkup:
         self.lines, self.faulty = list[str](), False
         self._survey, self._clock = survey, survey.of(Clock).get("/clock")
         arguments = [*self._cameras(), *self._imus()]
-        self._section("Motion capture", [t for t in survey.of(PoseStamped) if part_in(t)])
-        self._nodes()
-        self.lines.append("Clock")
-        self.lines.append("  simulated time on /clock" if self._clock else "  the wall clock")
+        targets = self._targets()
+        running, arguments = self._nodes(), arguments or targets
+        self.lines += ["Clock", "  simulated time on /clock" if self._clock else "  the wall clock"]
         if arguments:
             words = [shlex.quote(word) for word in arguments if word] + ["use_sim_time:=true"] * bool(self._clock)
             self.lines += ["Launch with", f"  {' '.join(['ros2 launch humotion_ros tracking.launch.py', *words])}"]
             self.lines.append(f"  {' '.join(['humotion run', *words])}")
-        else:
+        elif not running:  # the nodes would say what they lack
+            self.lines.append("Nothing to launch with")
             domain = os.environ.get("ROS_DOMAIN_ID", "0")
             self._fault(f"No usable depth camera or worn IMU. Start its driver, in the same ROS_DOMAIN_ID ({domain}).")
 
@@ -44,11 +45,6 @@ class Checkup:
 
     def _hint(self, text: str) -> None:
         self.lines.append(f"    {text}")
-
-    def _section(self, title: str, topics: list[str]) -> None:
-        self.lines += [title] * bool(topics)
-        for topic in topics:
-            self._describe(topic, self._survey.streams[topic])
 
     def _describe(self, topic: str, stream: Stream, what: str = "") -> None:
         qos = "reliable" if stream.reliable else "best effort"
@@ -129,7 +125,20 @@ class Checkup:
         listed = [part if topic == usual_topic(part) else f"{part}={topic}" for part, topic in worn.items()]
         return [f"imus:={','.join(listed)}"] * bool(listed)
 
-    def _nodes(self) -> None:
+    def _targets(self) -> list[str]:
+        streams = {
+            topic: stream for topic, stream in self._survey.of(PoseStamped).items() if part_in(topic) in targets.TARGETS
+        }
+        self.lines += ["Motion capture"] * bool(streams)
+        for topic, stream in streams.items():
+            self._describe(topic, stream)
+        worn = {part_in(topic): topic for topic, stream in streams.items() if stream.kept}
+        listed = ",".join(f"{part}={topic}" for part, topic in worn.items())
+        usual = worn == {part: targets.usual_topic(part) for part in targets.TARGETS}
+        return ["mocap:=topics", "" if usual else f"mocap_targets:={listed}"] * bool(worn)
+
+    def _nodes(self) -> bool:
+        """Whether any is running."""
         arrays = [array for stream in self._survey.of(DiagnosticArray).values() for array in stream.messages()]
         ours = {status.name: status for array in arrays for status in array.status if status.hardware_id == "humotion"}
         self.lines += ["Tracking nodes", *["  none running"] * (not ours)]
@@ -140,3 +149,4 @@ class Checkup:
             else:
                 self._fault(text)
             self._hint(", ".join(f"{pair.key} {pair.value}" for pair in status.values))
+        return bool(ours)

@@ -45,7 +45,8 @@ class DepthCamera(BaseNode):
         subtractor = self._finder.subtractor
         self._offer(topics.PAUSE, self._pause, "Paused.")
         self._offer(topics.RESUME, self._resume, "Tracking.")
-        self._offer(topics.RELEARN_BACKGROUND, subtractor.relearn, "The next images are the background.")
+        relearned = "The next images are the background." if self.settings.geodesic else "This method needs none."
+        self._offer(topics.RELEARN_BACKGROUND, subtractor.relearn, relearned)
         self._offer(topics.SAVE_BACKGROUND, subtractor.save, f"Saved {subtractor.path}.")
         self._offer(topics.LOAD_BACKGROUND, subtractor.load, f"Loaded {subtractor.path}.")
 

@@ -74,8 +74,12 @@ class Follower:
         if not publishers:
             return
         qos, kind = matching_qos(publishers, self._queue), min(p.topic_type for p in publishers)
-        if (offer := (kind, qos.reliability, qos.durability)) != self._offer:
-            if self._subscription:
-                self._node.destroy_subscription(self._subscription)
-            self._offer, self.type = offer, kind
-            self._subscription = self._node.subscribe(self._kinds[kind], self.topic, self._callback, qos, self._raw)
+        if (offer := (kind, qos.reliability, qos.durability)) == self._offer:
+            return
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = self._offer = None
+            if kind != self.type:  # DDS knows the topic by its old type until the executor has let go of it
+                return
+        self._subscription = self._node.subscribe(self._kinds[kind], self.topic, self._callback, qos, self._raw)
+        self._offer, self.type = offer, kind

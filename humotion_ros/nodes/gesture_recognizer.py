@@ -17,7 +17,7 @@ from humotion_ros.gestures.bindings import read_bindings
 from humotion_ros.gestures.control import Control, spoken
 from humotion_ros.gestures.vocabulary import Vocabulary
 from humotion_ros.nodes.base import BaseNode
-from humotion_ros.nodes.follower import Follower, type_name
+from humotion_ros.nodes.follower import Follower
 from humotion_ros.nodes.gesture_messages import gestures_message
 from humotion_ros.nodes.gesture_outputs import Outputs
 from humotion_ros.nodes.gesture_teacher import Teacher
@@ -37,6 +37,8 @@ class GestureRecognizer(BaseNode):
         bindings = settings.gesture_bindings or (settings.viewer and share_folder() / "config" / "viewer_bindings.yaml")
         self._control = Control(read_bindings(bindings) if bindings else [])
         self._outputs, self._on = Outputs(self, self._control), settings.gesture_control
+        self._held = False
+        """Whether control is on because a Joy's button is down."""
         self._publisher = self.create_publisher(msg.Gestures, GESTURES, 100)
         self._source = MomentSource(self, self._on_moment)
         self._recognizer: recognizer.GestureRecognizer | None = None
@@ -89,18 +91,18 @@ class GestureRecognizer(BaseNode):
             self._lose_everyone()
         if silence > _LESSON_SILENCE and self._teacher.busy:
             self._teacher.fail(f"No sensor is heard. {self._source.why_silent()}")
-        if self._on and self._switch.type == type_name(Joy) and not self.count_publishers(self._switch.topic):
+        if self._held and not self.count_publishers(self._switch.topic):
             self._set(False)  # a pedal that has gone cannot be let go
         self._outputs.send()
 
-    def _set(self, on: bool) -> None:
-        self._on = on
+    def _set(self, on: bool, by_pedal: bool = False) -> None:
+        self._on, self._held = on, on and by_pedal
         self._control.switch(on and not self._teacher.busy)
 
     def _on_switch(self, message: Any) -> None:
         if isinstance(message, Joy):
             button = self.settings.gesture_switch_button
-            self._set(any(message.buttons[button : button + 1]))
+            self._set(any(message.buttons[button : button + 1]), by_pedal=True)
             if button >= len(message.buttons):
                 raise InputError(f"{self._switch.topic} has no button {button}. Correct gesture_switch_button.")
         elif (on := spoken(message.data) if isinstance(message, String) else message.data) is not None:

@@ -112,7 +112,9 @@ class Teacher:
         if request.command != request.BEGIN:
             raise InputError(f"There is no command {request.command}. See TeachGesture.srv.")
         if request.label in known and not request.replace:
-            raise InputError(f"{request.label} is taught already. Ask to replace it, or choose another label.")
+            raise InputError(
+                f"{request.label} is taught already. Teach it with --replace (replace: true), or choose another label."
+            )
         self._lesson = Lesson(request.label, request.repetitions, request.body_id)
         self._number += 1
         self._adopt(vocabulary)

@@ -62,6 +62,8 @@ def build(arguments: Mapping[str, str]) -> Graph:
     extras: dict[str, dict[str, Any]] = {
         node_for(models[kind]): {"model": folder_of[kind]} for kind in models.keys() - {"gestures"}
     }
+    if "activities" in models:
+        extras[node_for(models["activities"])]["beside_tracker"] = {"depth_camera", "ik_fitter"} <= {*names}
     if flag("demo"):
         extras["demo_camera"] = {"wait_for": waited_for}
     if bag:

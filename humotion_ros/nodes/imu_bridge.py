@@ -88,7 +88,7 @@ class ImuBridge(BaseNode):
     def check(self) -> str:
         streams = self._bridge.synchroniser.streams
         dead = [index for index in range(len(streams)) if not (self._latest and self._latest.live[index])]
-        if dead:
+        if dead and self.settled:
             reasons = [f"{streams[i].sensor.part} is not live. {self._why_dead(i, streams[i])}" for i in dead]
             self.warn(f"dead {dead}", " ".join(reasons))
         if notes := self._bridge.notes:
@@ -96,9 +96,8 @@ class ImuBridge(BaseNode):
         rates = ", ".join(
             f"{stream.sensor.part} at {1e9 / stream.period:.0f} Hz" for stream in streams if stream.period
         )
-        return f"{rates}. " + (
-            "Calibrated." if self._bridge.straps else f"For a skeleton, stand and call {CALIBRATE_IMUS}."
-        )
+        hint = f" For a skeleton, stand and call {CALIBRATE_IMUS}." * self.has_neighbour("ik_fitter")
+        return f"{rates or 'Waiting for samples'}.{' Calibrated.' if self._bridge.straps else hint}"
 
     def _why_dead(self, index: int, stream: Stream) -> str:
         lag, quiet = self._bridge.synchroniser.lag(stream), time.monotonic() - self._heard[index]

@@ -85,7 +85,7 @@ class MocapBridge(BaseNode):
         note, self._note = self._note, f"{attempt} ".lstrip()
         if attempt.calibration:
             self._track_with(attempt.calibration)
-            self._note += f" These are only estimated. {attempt}" * bool(attempt.problems)
+            self._note += f" These joints are only estimated. {attempt}" * bool(attempt.problems)
             self.get_logger().info(f"Calibrated. {self._note} Saving to {self._file}.")
             save_calibration(self._file, attempt.calibration)
         elif session.seconds >= self.settings.mocap_seconds / 2 and note != self._note:

@@ -1,11 +1,15 @@
 """What the demo camera and the bag player share."""
 
+import math
+
 from diagnostic_msgs.msg import DiagnosticArray
 
 from humotion_ros.nodes.base import BaseNode
 
 
 class Source(BaseNode):
+    BUSIEST = math.inf  # it has no input
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         awaited = self.parameter("wait_for", "", "Nodes in this namespace that must be running first.").split()

@@ -62,7 +62,7 @@ class TakeRecorder(BaseNode):
 
     def follow_camera(self) -> None:
         """Subscribe to whatever depth_camera does."""
-        if ("depth_camera", self.get_namespace()) in self.get_node_names_and_namespaces():
+        if self.has_neighbour("depth_camera"):
             for topic, kinds in self.get_subscriber_names_and_types_by_node("depth_camera", self.get_namespace()):
                 if topic not in self._camera and set(kinds) & set(map(type_name, _CAMERA_KINDS)):
                     callback = partial(self._on_camera, topic)
