@@ -4,7 +4,7 @@ python -m benchmarks.activities            the speed
 python -m benchmarks.activities CMU/amc/14 the accuracy
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -118,8 +118,10 @@ def speed() -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        for row, found in accuracy(Path(sys.argv[1])).items():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("subject", type=Path, nargs="?", help="the folder of CMU's subject 14; without it, the speed")
+    if subject := parser.parse_args().subject:
+        for row, found in accuracy(subject).items():
             print(f"{row}: " + "; ".join(f"{name} {value:.1f}" for name, value in found.items()))
     else:
         for row, milliseconds in speed().items():

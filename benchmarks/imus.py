@@ -1,5 +1,6 @@
 """The time that IMUs cost: a step of the bridge from the messages' bytes to its own message, and a step of the fit."""
 
+import argparse
 import time
 from collections.abc import Callable, Sequence
 
@@ -64,5 +65,6 @@ def speed() -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     for row, milliseconds in speed().items():
         print(f"{row}: {milliseconds:.3f} ms")

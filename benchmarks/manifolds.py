@@ -3,6 +3,7 @@
 python -m benchmarks.manifolds
 """
 
+import argparse
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -97,6 +98,7 @@ def speed(say: Callable[[str], object] = lambda _: None) -> dict[str, float]:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     rows, hour = speed(print), _takes(360 * RATE, 12)
     rows["regression training, one hour"] = _milliseconds(lambda: regression.train(hour, lambda _: None))
     for row, milliseconds in rows.items():

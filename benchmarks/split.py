@@ -3,6 +3,7 @@
 The camera's node runs beside the driver, and the rest at the other end of a virtual cable.
 """
 
+import argparse
 import fcntl
 import multiprocessing
 import os
@@ -71,6 +72,7 @@ def _sent() -> int:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     if _INSIDE not in os.environ:  # multicast must not leave the namespaces
         os.environ.update({_INSIDE: "1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_DOMAIN_ID": "7"})
         os.environ.pop("ROS_STATIC_PEERS", None)

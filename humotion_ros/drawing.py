@@ -52,8 +52,13 @@ def draw(depth_mm: Array, skeletons: Skeletons, width: int = 640) -> Array:
 def picture(moment: Moment, found: Findings, mirrored: bool = False) -> Array:
     """A BGR image of the skeletons and the labels."""
     skeletons = found.skeletons or Skeletons(moment.view, [])
-    image = draw(rectified(moment.frame, mirrored).depth, skeletons) if moment.frame else _draw_alone(skeletons)
-    if moment.silhouette is not None:
+    if moment.frame:
+        image = draw(rectified(moment.frame, mirrored).depth, skeletons)
+    elif moment.silhouette is None:
+        up = skeletons.up
+        image = _draw_alone(skeletons, np.cross(up, np.roll(up, 1) + 0.5 * np.roll(up, 2)))
+    else:
+        image = _draw_alone(skeletons, np.array([1.0, 0.0, 0.0]))  # as the camera sees them
         size = (max(round(240 * moment.silhouette.shape[1] / moment.silhouette.shape[0]), 1) * 2, 480)
         mask = cv2.resize((moment.silhouette > 0).astype(np.uint8) * 255, size, interpolation=cv2.INTER_AREA)
         image = np.hstack([cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR), image])
@@ -68,10 +73,10 @@ def picture(moment: Moment, found: Findings, mirrored: bool = False) -> Array:
     return image
 
 
-def _draw_alone(skeletons: Skeletons) -> Array:
+def _draw_alone(skeletons: Skeletons, ahead: Array) -> Array:
     """From a camera that follows the first person at 4 m."""
     camera, up = Camera.centred(640, 480, 700), skeletons.up
-    turn = looking_along(np.cross(up, np.roll(up, 1) + 0.5 * np.roll(up, 2)) - 0.2 * up, up)
+    turn = looking_along(ahead - 0.2 * up, up)
     centre = skeletons.bodies[0]["body"] if skeletons.bodies else np.zeros(3)
     view = replace(skeletons.view, camera=camera, placement=Placement("", rigid(turn, centre - 4 * turn[:, 2]), True))
     return draw(np.zeros((camera.height, camera.width), np.uint16), Skeletons(view, skeletons.bodies))

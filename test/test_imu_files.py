@@ -137,6 +137,12 @@ def test_files_that_name_no_part_are_placed_by_the_user(tmp_path):
     check(read(tmp_path, {**files, "imus.yaml": "imus:\n  head: 00123456\n  torso: 00B421E6"}), 1)
 
 
+def test_rows_with_no_time_are_counted(tmp_path):
+    (path := tmp_path / "r_hand.csv").write_text(plain().replace("\n0.02,", "\n,").replace("\n0.1,", "\nn/a,"))
+    assert len(list(read_imus(path, notes=(notes := set())))) == 38
+    assert notes == {"Rows of r_hand with no time were passed over: 2."}
+
+
 def test_an_impossible_start_time_cannot_line_up_two_clocks(tmp_path):
     for part, start in (("r_thigh", 0), ("r_shank", 500)):
         (tmp_path / f"{part}.csv").write_text(plain(start + TIMES, before="StartTime: 2020-99-99 99:99:99.000\n"))
@@ -160,6 +166,7 @@ def test_clocks_that_differ_are_named_and_a_delay_mends_them(tmp_path):
         (plain().replace("\n0.02,", "\nsoon,"), "Line 3 .*'soon' for time"),
         (plain().replace("\n0.02,", "\n0,02,"), "Line 3 .*more values"),
         (table("ax,ay,az", FORCES), "imu_file_rate"),
+        (table(PLAIN, TIMES, FORCES, RATES * [1, 1, np.nan], WXYZ), "no number for gyr_z"),
         (table("ax,ay,az", FORCES, before="Sample rate: 0.00001\n"), "states 1e-05 samples a second"),
         (table("counter,ax,ay,az", COUNTS * 1e25, FORCES, before="Sample rate: 50\n"), "past 2038"),
         (table("t,q1,q2,q3,q4", TIMES, WXYZ), "which of its quaternion columns is w"),

@@ -129,7 +129,7 @@ def test_markers_on_the_skin_give_the_joints_within(read, texts, tmp_path):
     markers = {f"Anna:{label}": path for label, path in skin_markers().items()}
     markers["Anna:LKNE"][20:24] = np.nan
     write_c3d(tmp_path / "take.c3d", markers)
-    assert limb_error(read_motion(tmp_path / "take.c3d")) < 0.015
+    assert limb_error(read_motion(str(tmp_path / "take.c3d"))) < 0.015
 
 
 def test_the_names_of_the_qualisys_animation_set_are_known(read):

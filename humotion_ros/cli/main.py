@@ -32,8 +32,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     use_one_core()
-    options = _parser().parse_args(arguments)
     try:
+        options = _parser().parse_args(arguments)
         return int(options.execute(options))
     except (InputError, OSError) as error:
         print(f"humotion: {error}", file=sys.stderr)

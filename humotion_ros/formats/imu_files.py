@@ -65,6 +65,9 @@ class ImuFiles:
     ) -> tuple[list[Sensor], Iterator[tuple[int, Sample]]]:
         """The sensors with the units that their files state, and their samples in the order of time."""
         tracks = [self._track(sensor.source, rate) for sensor in sensors]
+        for sensor, track in zip(sensors, tracks, strict=True):
+            if track.untimed:
+                notes.add(f"Rows of {sensor.source} with no time were passed over: {track.untimed}.")
         starts = np.array([track.stamps[0] for track in tracks])
         shifts = [-round(int(t.stamps[0] - starts[0]) / t.wrap) * t.wrap if t.wrap else 0 for t in tracks]
         delays = [round(sensor.delay * 1e9) for sensor in sensors]

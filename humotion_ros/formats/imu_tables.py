@@ -38,6 +38,8 @@ class Track:
     """Those that the file states, as `Sensor` names them."""
     wrap: int = 0
     """Nanoseconds after which its clock starts again from 0, if it does."""
+    untimed: int = 0
+    """The rows that were left out for having a reading but no time."""
 
 
 class Table:
@@ -76,6 +78,10 @@ class Table:
         if not len(self._cells[1]):
             raise InputError(f"{self.path.name} has a header, but no samples.")
         data = {kind: self._values(group) for kind, group in groups.items()}
+        for kind in {"acceleration", "rate"} & data.keys():
+            if 0 < (empty := np.isnan(data[kind]).all(0)).sum() < 3:
+                title = self.columns.titles[groups[kind].columns[empty.argmax()]].strip()
+                raise InputError(f"{self.path.name} has no number for {title}, and so not all three axes of it.")
         values = np.full((len(self._cells[1]), 10), np.nan)
         turns = self._orientations(groups, data)
         there = np.linalg.norm(turns, axis=1) > 1e-3
@@ -102,7 +108,8 @@ class Table:
             values[:, 4:7] = 2 * data["dq"][:, :3] / period
         if "dv" in data and not {"acceleration", "free"} & data.keys():
             values[:, 7:] = data["dv"] / period
-        return Track(np.rint(stamps[timed] / 1e3).astype(np.int64) * 1000, values[timed], units, wrap)
+        untimed = np.count_nonzero(np.isfinite(values).any(1) & ~timed)
+        return Track(np.rint(stamps[timed] / 1e3).astype(np.int64) * 1000, values[timed], units, wrap, int(untimed))
 
     def _values(self, group: Group) -> Array:
         wanted, cells = self._cells

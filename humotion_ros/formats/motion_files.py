@@ -34,9 +34,9 @@ _log = logging.getLogger(__name__)
 Content = TypeVar("Content", Hierarchy, Markers)
 
 
-def read_motion(path: Path, rate: float | None = None) -> Motion:
+def read_motion(path: str | Path, rate: float | None = None) -> Motion:
     """In metres with z up, about the file's own origin. `rate` replaces the file's. Doubts are logged as warnings."""
-    goals, rate = read_goals(path, rate)
+    goals, rate = read_goals(path := Path(path).expanduser(), rate)
     with _naming(path):
         motion, misses = fit_motion(goals, rate)
         worst = JOINT_NAMES[np.nan_to_num(misses).sum(0).argmax()]

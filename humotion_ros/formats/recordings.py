@@ -81,7 +81,8 @@ def open_recording(
     if files := _png_files(path):
         return _PngFiles(files, settings, intrinsics, rate)
     raise InputError(
-        "It is no recording. Give a rosbag2 folder, an .mcap, .db3, .bag or .pcd file, or a folder of PNGs."
+        "It is no recording of depth. Give a rosbag2 folder, an .mcap, .db3, .bag or .pcd file, or a folder of PNGs. "
+        "For a video of a walker, give --method gait."
     )
 
 

@@ -69,6 +69,13 @@ def _header(path: Path) -> tuple[int, str, list[str]] | None:
     return None
 
 
+def _number(text: str, name: str) -> float:
+    try:
+        return float(text.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        raise ValueError(f"{name} is {text[:20]!r}, and no number") from None
+
+
 def _read(path: Path) -> tuple[Array, list[str], Array]:
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"It is over {MOST_BYTES >> 20} MB. Split it.")
@@ -92,7 +99,7 @@ def _read(path: Path) -> tuple[Array, list[str], Array]:
                     raise ValueError(f"it has {len(row)} values for {len(names)} columns")
                 if not row[columns[1]].strip():  # labels without a pose
                     continue
-                numbers = [float(row[column].replace(",", ".").replace("\u2212", "-")) for column in columns]
+                numbers = [_number(row[column], names[column]) for column in columns]
                 if not (math.isfinite(sum(numbers)) and abs(numbers[0]) < 9e9 and max(map(abs, numbers[1:])) < 1e7):
                     raise ValueError("a number is out of range")
                 stamps.append(numbers[0])
