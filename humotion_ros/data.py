@@ -15,6 +15,8 @@ from humotion_ros.geometry import Array
 IMAGE_UP = np.array([0.0, -1.0, 0.0])
 _Z_UP = np.array([0.0, 0.0, 1.0])
 NO_CAMERA = Camera(1, 1, 1.0, 1.0, 0.0, 0.0)
+PLAIN_SCORE = 0.8
+"""A crop that scores more is plainly a person. Furniture and shadows seldom do."""
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ class Track:
     hits: int = 1
     missing: float = 0.0
     """Seconds since it was last matched."""
-    doubted: float = 0.0
-    """Seconds since it was last matched to a sure detection."""
+    doubted: float = np.inf
+    """Seconds since it was plainly a person, for whoever can tell."""
     match: int | None = None
     """The index of its detection in the latest image."""
 
@@ -38,7 +38,7 @@ class Tracks:
         """Any detection can continue a track, but only a `sure` one starts one."""
         for track in self.tracks:
             track.centre = track.centre + track.velocity * seconds
-            track.missing, track.doubted, track.match = track.missing + seconds, track.doubted + seconds, None
+            track.missing, track.match = track.missing + seconds, None
         free = set(range(len(centres)))
         if self.tracks and free:
             gates = np.array([[min(0.35 + 2 * seconds + 0.5 * track.missing, 1.4)] for track in self.tracks])
@@ -51,7 +51,6 @@ class Tracks:
                 if gain[row, column] > 0:
                     self._correct(self.tracks[row], centres[column])
                     self.tracks[row].match = column
-                    self.tracks[row].doubted *= not sure[column]
                     free.remove(column)
         self.tracks = [t for t in self.tracks if t.match is not None or (t.established and t.missing < _COAST)]
         for column in sorted(free):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from humotion_ros.data import Crop, Landmarks, People, Sightings, View
+from humotion_ros.data import PLAIN_SCORE, Crop, Landmarks, People, Sightings, View
 from humotion_ros.depth.inference import session
 from humotion_ros.depth.views import KEYPOINTS, PERSON_PIXELS, SWAPPED, PersonView
 from humotion_ros.geometry import Array, bounding_centre, inverse, transform
@@ -55,7 +55,7 @@ class _Look:
 
 
 def _look_at(person: _Person, crop: Crop, view: View) -> _Look | None:
-    pause = 15 if person.doubts > 30 and crop.score < 0.8 else 5 if person.doubts > 5 else 1
+    pause = 15 if person.doubts > 30 and crop.score < PLAIN_SCORE else 5 if person.doubts > 5 else 1
     if not person.confirmed and (not crop.score or person.doubts % pause):
         person.doubts += 1  # most likely furniture: look again only now and then
         return None

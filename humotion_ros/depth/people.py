@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from humotion_ros.data import IMAGE_UP, Crop, DepthFrame, People, View
+from humotion_ros.data import IMAGE_UP, PLAIN_SCORE, Crop, DepthFrame, People, View
 from humotion_ros.depth.association import Track, Tracks
 from humotion_ros.depth.cropping import crop_around
 from humotion_ros.depth.detector import Detection, detect, likeliest_up
@@ -24,7 +24,7 @@ _MOST_EVIDENCE = 40.0
 _APART = 1.2
 """Metres between people's centres, under which the detector must tell them apart in every image."""
 _LINGERING = 1.0
-"""Seconds after which a track with no sure detection, most likely furniture, keeps the detector busy no more."""
+"""Seconds after which a track that is no longer plainly a person keeps the detector busy no more."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ class PeopleFinder:
         found, upright = detect(frame, up, self.settings.max_range)
         seconds = seconds_between((self._search.frame if self._search else frame).stamp, frame.stamp)
         self._upright = min(max(self._upright + upright * seconds, -1.0), _MOST_EVIDENCE)
-        self._follow(frame, [one.centre for one in found], [one.score for one in found], seconds)
+        for track in self._follow(frame, [one.centre for one in found], [one.score for one in found], seconds):
+            plain = track.match is not None and found[track.match].score > PLAIN_SCORE
+            track.doubted = 0.0 if plain else track.doubted + seconds
         return _Search(replace(frame, depth=frame.depth.copy()), found)  # the caller may fill its array again
 
     def _can_wait(self, search: _Search, frame: DepthFrame) -> bool:

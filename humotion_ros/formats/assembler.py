@@ -3,6 +3,7 @@
 from collections import deque
 from typing import Any
 
+from humotion_ros.camera import Camera
 from humotion_ros.data import DepthFrame
 from humotion_ros.errors import InputError
 from humotion_ros.formats import images
@@ -26,6 +27,7 @@ class FrameAssembler:
         self.depth: Any = None
         """The message that `take` will turn into a frame."""
         self.intensities: deque[Any] = deque(maxlen=3)
+        self._known: tuple[Any, Camera] | None = None
         self.intensity_problem = ""
         """Why the latest frame goes without the intensity image that there is."""
 
@@ -51,7 +53,13 @@ class FrameAssembler:
             if info is None:
                 topic = settings.live_topics[1]
                 raise InputError(f"Depth arrives, but no camera_info on {topic}. Publish it, or set info_topic.")
-            camera = images.camera_of(info, width, height, settings.rectified)
+            if (
+                not self._known
+                or self._known[0] is not info
+                or (self._known[1].height, self._known[1].width) != depth.shape
+            ):
+                self._known = info, images.camera_of(info, width, height, settings.rectified)
+            camera = self._known[1]
         grey, self.intensity_problem = None, ""
         try:
             if intensity is not None and (intensity.height, intensity.width) != depth.shape:

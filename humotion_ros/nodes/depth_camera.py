@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_srvs.srv import Trigger
 
@@ -18,6 +19,8 @@ from humotion_ros.nodes.base import BaseNode
 from humotion_ros.nodes.crops import compressed_message
 from humotion_ros.nodes.follower import Follower
 
+_AFTER_STAMP = 12
+
 
 class DepthCamera(BaseNode):
     def __init__(self) -> None:
@@ -31,13 +34,13 @@ class DepthCamera(BaseNode):
 
         self._assembler = FrameAssembler(self.settings, tf_input.listen(self).lookup)
         self._latest: People | None = None
-        self._paused, self._blank = False, False
+        self._paused, self._blank, self._info = False, False, b""
         self._people = self.create_publisher(msg.People, topics.PEOPLE, topics.NEWEST)
         self._compressed = self.create_publisher(msg.CompressedPeople, topics.COMPRESSED_PEOPLE, topics.NEVER_LATE)
         self._shapes = self.create_publisher(msg.ShapeDescriptors, topics.DESCRIPTORS, 10)
         self._cloud = self.create_publisher(PointCloud2, topics.FOREGROUND, topics.NEWEST)
         depth_topic, info_topic = self.settings.live_topics
-        Follower(self, info_topic, [CameraInfo], self._on_info)
+        Follower(self, info_topic, [CameraInfo], self._on_info, raw=True)
         if self.settings.geodesic and self.settings.intensity_topic:
             Follower(self, self.settings.intensity_topic, [Image], self._on_intensity)
         self._depth = Follower(self, depth_topic, [Image, CompressedImage, PointCloud2], self._on_depth)
@@ -70,8 +73,9 @@ class DepthCamera(BaseNode):
     def _resume(self) -> None:
         self._paused = False
 
-    def _on_info(self, message: CameraInfo) -> None:
-        self._assembler.info = message
+    def _on_info(self, data: bytes) -> None:
+        if data[_AFTER_STAMP:] != self._info:  # decoding it again would delay every image by half a millisecond
+            self._assembler.info, self._info = deserialize_message(data, CameraInfo), data[_AFTER_STAMP:]
         self._process_if_ready()
 
     def _on_intensity(self, message: Image) -> None:
