@@ -31,7 +31,7 @@ class Actor:
     def __init__(self, cast: Bodies, child: bool, rng: np.random.Generator) -> None:
         heights = np.ptp(cast.data["vertices"][..., 2], axis=1)
         self._cast, self._rng = cast, rng
-        self._body = rng.choice(np.flatnonzero((heights < 1.45) == child))
+        self._body = int(rng.choice(np.flatnonzero((heights < 1.45) == child)))
         self.stature = float(heights[self._body])
 
     def shape(self, pose: Pose) -> tuple[Array, Array]:

@@ -134,7 +134,8 @@ def neura(folder: Path) -> tuple[Array, Array, float]:
         bodies = alone(read_imus(folder, Settings(imu_calibration=file)))
     ours = np.array([body.pose.angles[[ANGLES.index(f"{side}_knee_flex") for side in "lr"]] for body in bodies])
     paths = np.array([body["body"][:2] for body in bodies]), columns("PELV")[:, :2]
-    walked = np.divide(*(np.linalg.norm(np.diff(path[::50], axis=0), axis=1).sum() for path in paths))
+    found, true = (np.linalg.norm(np.diff(path[::50], axis=0), axis=1).sum() for path in paths)
+    walked = found / true
     return np.degrees(ours), np.degrees(truth).T, walked
 
 

@@ -124,7 +124,7 @@ class Stage:
 
     def sensor(self) -> Sensor:
         kind = self.rng.choice(["structured_light", "stereo", "time_of_flight"], p=[0.55, 0.25, 0.2])
-        sensor = Sensor.random(kind, self.rng)
+        sensor = Sensor.random(str(kind), self.rng)
         if self.rng.random() < 0.15:  # near the end of its range, outlines wander in broad waves
             return replace(sensor, ragged=self.rng.uniform(0.5, 1.1), grain=self.rng.uniform(2, 5))
         return sensor

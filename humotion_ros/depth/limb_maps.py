@@ -39,7 +39,7 @@ def _rigid_motion(start: Array, end: Array) -> tuple[complex, complex]:
         mean_a, mean_b = weights @ a / weights.sum(), weights @ b / weights.sum()
         turn = np.exp(1j * np.angle(weights @ ((b - mean_b) * (a - mean_a).conj())))
         weights = 1 / (0.1 + np.abs(turn * (a - mean_a) + mean_b - b) ** 2)
-    return turn, mean_b - turn * mean_a
+    return complex(turn), complex(mean_b - turn * mean_a)
 
 
 @dataclass(frozen=True)

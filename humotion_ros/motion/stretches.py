@@ -87,7 +87,7 @@ class Learner:
         self._examples = examples - self._centre
         self._gram = self._examples @ self._examples.T
         self._variance = float(np.trace(self._gram)) / len(examples) + 1e-6
-        sketch = rng.standard_normal((len(examples), COMPONENTS), np.float32)
+        sketch: Array = rng.standard_normal((len(examples), COMPONENTS), np.float32)
         for _ in range(3):  # the kernel needs only the subspace, and not each axis
             sketch = np.linalg.qr(self._gram @ sketch)[0]
         basis = np.linalg.qr(self._examples.T @ sketch)[0].T / self._variance**0.5

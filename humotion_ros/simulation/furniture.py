@@ -35,10 +35,12 @@ def _legs(x: float, y: float, height: float, radius: float) -> list[Solids]:
 def chair(rng: Generator, seat: float | None = None) -> Solids:
     u = rng.uniform
     seat, half, back = seat or u(0.4, 0.52), u(0.19, 0.28), u(0.12, 0.36)
-    parts = [solid(rng.choice([BOX, CYLINDER]), (0, 0, seat - 0.03), (half, half, u(0.015, 0.05)))]
+    parts = [solid(int(rng.choice([BOX, CYLINDER])), (0, 0, seat - 0.03), (half, half, u(0.015, 0.05)))]
     if u() < 0.85:
         centre = (-half - 0.03, 0, seat + back + u(0, 0.15))
-        parts += [solid(rng.choice([BOX, BOX, SPHERE]), centre, (u(0.015, 0.06), half, back), about(1, -u(0, 0.25)))]
+        parts += [
+            solid(int(rng.choice([BOX, BOX, SPHERE])), centre, (u(0.015, 0.06), half, back), about(1, -u(0, 0.25)))
+        ]
         parts += [rod((-half, y, seat), (-half - 0.03, y, seat + back), 0.015) for y in (-0.7 * half, 0.7 * half)]
     if u() < 0.4:
         parts += [solid(BOX, (0, y, seat + 0.21), (0.17, 0.03, 0.02)) for y in (-half - 0.04, half + 0.04)]
@@ -98,7 +100,7 @@ def bed(rng: Generator, height: float | None = None) -> Solids:
 def cabinet(rng: Generator) -> Solids:
     """Also a door, a pillar or a bin, by its proportions."""
     size = rng.uniform((0.02, 0.12, 0.15), (0.35, 0.6, 1.1))
-    return solid(rng.choice([BOX, BOX, BOX, CYLINDER]), (0, 0, size[2]), size)
+    return solid(int(rng.choice([BOX, BOX, BOX, CYLINDER])), (0, 0, size[2]), size)
 
 
 def shelves(rng: Generator) -> Solids:
@@ -139,7 +141,7 @@ def coats(rng: Generator) -> Solids:
 def robot_arm(rng: Generator) -> Solids:
     u = rng.uniform
     joint, radius = np.array([0, 0, u(0.3, 0.9)]), u(0.035, 0.07)
-    parts = [solid(rng.choice([BOX, CYLINDER]), joint / 2, (u(0.1, 0.3), u(0.1, 0.3), joint[2] / 2))]
+    parts = [solid(int(rng.choice([BOX, CYLINDER])), joint / 2, (u(0.1, 0.3), u(0.1, 0.3), joint[2] / 2))]
     for link in range(rng.integers(2, 5)):
         end = joint + unit(rng.normal((0, 0, 1.5 - link / 2), 1)) * u(0.15, 0.45)
         parts += [rod(joint, end, radius), solid(SPHERE, end, [1.25 * radius] * 3)]
